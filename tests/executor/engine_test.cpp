@@ -44,7 +44,7 @@ TEST(EngineBudget, SlowGenerationsTakeNoMoreLaunchesOrCopiesThanQuickOnes) {
   const simt::Counters most = cost_of_generation(gpu_config(300, 17, 12), 300);
   EXPECT_EQ(most.launches, least.launches);
   EXPECT_EQ(most.copied_bytes, least.copied_bytes);
-  EXPECT_EQ(most.synchronizations, least.synchronizations);
+  EXPECT_EQ(most.waits, least.waits);
   EXPECT_EQ(most.allocations, 0);
 }
 

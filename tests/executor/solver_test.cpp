@@ -52,7 +52,7 @@ TEST(SolverBudget, IntraTakesTwoLaunchesAnIterationOnAnyRows) {
 TEST(SolverBudget, AFitNeverWaitsCopiesOrAllocates) {
   for (const Runner runner : {Runner::kHybrid, Runner::kInter, Runner::kIntra}) {
     const simt::Counters cost = cost_of_fit(5, 100, runner, 10);
-    EXPECT_EQ(cost.synchronizations, 0);
+    EXPECT_EQ(cost.waits, 0);
     EXPECT_EQ(cost.copies, 0);
     EXPECT_EQ(cost.allocations, 0);
   }

@@ -20,7 +20,7 @@ Task task_of(const F& function) {
 }
 
 /// These two return a cudaError_t. One launch runs at a time, and has finished when the call returns.
-int launch_kernel(unsigned blocks, unsigned threads, const void* stream, Task thread);
+int launch_kernel(const void* kernel, unsigned blocks, unsigned threads, const void* stream, Task thread);
 int launch_library(const void* stream, Task whole);
 
 /// Ends the process unless all the bytes lie in one device allocation.

@@ -16,6 +16,7 @@
 #include "tests/simt/executor/fiber.hpp"
 #include "tests/simt/executor/sanitizers.hpp"
 #include "tests/simt/executor/shared_memory.hpp"
+#include "tests/simt/executor/trace.hpp"
 #include "tests/simt/include/device_functions.h"
 
 uint3 threadIdx;
@@ -85,6 +86,7 @@ class Scheduler {
   unsigned warp_ = 0;
   BarrierTokens barrier_;
   bool has_met_ = false;
+  bool is_traced_ = false;
 
   std::vector<std::unique_ptr<Fiber>> fibers_;
   std::vector<Fiber*> idle_;
@@ -102,7 +104,8 @@ Scheduler scheduler;
 
 void Scheduler::run(unsigned blocks, unsigned threads, Task body, Order order, std::uint64_t seed) {
   body_ = body;
-  order_ = order;
+  is_traced_ = trace::is_on();
+  order_ = is_traced_ ? Order::kForward : order;
   random_.seed(seed);
   gridDim = blocks;
   blockDim = threads;
@@ -116,8 +119,8 @@ void Scheduler::run(unsigned blocks, unsigned threads, Task body, Order order, s
 
   std::vector<unsigned> sequence(blocks);
   std::iota(sequence.begin(), sequence.end(), 0U);
-  if (order == Order::kReverse) std::reverse(sequence.begin(), sequence.end());
-  if (order == Order::kRandom) std::shuffle(sequence.begin(), sequence.end(), random_);
+  if (order_ == Order::kReverse) std::reverse(sequence.begin(), sequence.end());
+  if (order_ == Order::kRandom) std::shuffle(sequence.begin(), sequence.end(), random_);
 
   Fiber host;
   poison_shared_memory();
@@ -126,6 +129,7 @@ void Scheduler::run(unsigned blocks, unsigned threads, Task body, Order order, s
     if (has_met_) poison_shared_memory();
     blockIdx.x = block;
     run_block(host);
+    if (is_traced_) trace::end_block();
   }
 }
 
@@ -149,6 +153,7 @@ void Scheduler::serve_threads() noexcept {
     observe(&start_token_);
     body_();
     publish(&end_token_);
+    if (is_traced_) trace::pause_thread(threadIdx.x);
 
     threads_[threadIdx.x].fiber = nullptr;
     const unsigned others = ~(1U << threadIdx.x % kLanes);
@@ -182,9 +187,11 @@ Fiber& Scheduler::idle_fiber(unsigned thread) {
 
 unsigned Scheduler::next_thread() {
   if (warps_[warp_].ready == 0) {
+    if (is_traced_) trace::pause_warp(warp_);
     if (complete_warp_collectives()) {
       if (order_ == Order::kRandom && random_() % 8 == 0) move_to_next_warp();
     } else if (!move_to_next_warp()) {
+      if (is_traced_) trace::pause_block();
       if (!complete_block_barrier()) return kNobody;
       move_to_next_warp();
     }
@@ -276,6 +283,7 @@ std::uint64_t Scheduler::meet(Collective collective, unsigned mask, std::uint64_
   thread.site = site;
   thread.value = value;
   has_met_ = true;
+  if (is_traced_) trace::pause_thread(threadIdx.x);
 
   Warp& warp = warps_[warp_];
   const unsigned self = 1U << threadIdx.x % kLanes;
@@ -295,6 +303,7 @@ std::uint64_t Scheduler::meet(Collective collective, unsigned mask, std::uint64_
 
 void Scheduler::yield_warp() {
   if (running_ == nullptr) fail("an atomic was called on the host");
+  if (is_traced_) return;
   move_to_next_warp();
   pass_to(next_thread());
 }

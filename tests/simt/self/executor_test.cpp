@@ -122,7 +122,7 @@ TEST(Runtime, CountsLaunchesCopiesAndAllocations) {
   EXPECT_EQ(used.copied_bytes, 8);
   EXPECT_EQ(used.allocations, 1);
   EXPECT_EQ(used.releases, 1);
-  EXPECT_EQ(used.synchronizations, 1);
+  EXPECT_EQ(used.waits, 1);
 }
 
 TEST(Runtime, FailsTheChosenLaunchAndAnEmptyGrid) {
