@@ -100,7 +100,7 @@ class Suite {
       TreeBatch batch(device_, starts);
       Buffer<Fit> fits(device_, starts.size());
       Solver solver(device_);
-      solver.fit({batch, data, fits.data()}, {.iterations = 1});
+      solver.run(Pass::kFit, {batch.view(), {&data, 1}, fits.data()}, {.iterations = 1});
       device_.synchronize();
       print("held", bytes_in_use() - before, "bytes");
     }

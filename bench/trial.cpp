@@ -15,13 +15,13 @@ Trial::Trial(Device& device, const Workload& workload, std::size_t count)
       solver_(device) {}
 
 double Trial::seconds(Pass pass, const SolverOptions& options, double patience) {
-  const Solver::Work work{batch_, data_, fits_.data()};
+  const Solver::Work work{batch_.view(), {&data_, 1}, fits_.data()};
   double fastest = std::numeric_limits<double>::infinity();
   double spent = 0;
   for (int repeat = 0; repeat < 3 && spent < patience; ++repeat) {
     batch_.upload(starts_);
     const auto start = std::chrono::steady_clock::now();
-    pass == Pass::kFit ? solver_.fit(work, options) : solver_.score(work, options);
+    solver_.run(pass, work, options);
     device_.synchronize();
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     fastest = std::min(fastest, took.count());

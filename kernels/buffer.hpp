@@ -39,11 +39,12 @@ class Buffer {
   [[nodiscard]] const T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  /// Makes room for `size` elements. If it has to grow, the contents are lost.
-  void require(Device& device, std::size_t size) {
-    if (size <= size_) return;
+  /// Makes room for `size` elements. Returns whether it had to grow, which loses the contents.
+  bool require(Device& device, std::size_t size) {
+    if (size <= size_) return false;
     *this = Buffer();
     *this = Buffer(device, size);
+    return true;
   }
 
   void upload(std::span<const T> values, std::size_t first = 0) {
@@ -71,6 +72,27 @@ class Buffer {
   Device* device_ = nullptr;
   T* data_ = nullptr;
   std::size_t size_ = 0;
+};
+
+/// The host's copy of a buffer, which is fetched without a wait of its own. The device must outlive it.
+template <class T>
+class HostCopy {
+ public:
+  HostCopy(Device& device, std::size_t size)
+      : device_(device), data_(static_cast<T*>(device.allocate_on_host(size * sizeof(T)))), size_(size) {}
+  HostCopy(const HostCopy&) = delete;
+  HostCopy& operator=(const HostCopy&) = delete;
+  ~HostCopy() { device_.release_on_host(data_); }
+
+  /// `data()` holds the result after the device's next `synchronize`.
+  void fetch(const Buffer<T>& from) { device_.queue_download(data_, from.data(), size_ * sizeof(T)); }
+
+  [[nodiscard]] const T* data() const { return data_; }
+
+ private:
+  Device& device_;
+  T* data_;
+  std::size_t size_;
 };
 
 }  // namespace gpsr

@@ -1,6 +1,7 @@
 // Where a run's memory lives and its kernels run.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +13,19 @@
 namespace gpsr {
 
 enum class Isa : std::uint8_t { kPortable, kAvx2, kAvx512 };
+
+/// What some work takes of a device's memory.
+struct Footprint {
+  std::size_t bytes = 0;
+  std::size_t stack_bytes = 0;  ///< Of one thread of a GPU. All kernels share the stacks.
+
+  /// Of work that holds its memory at the same time.
+  Footprint operator+(Footprint other) const { return {bytes + other.bytes, std::max(stack_bytes, other.stack_bytes)}; }
+  /// Of work that reuses it.
+  [[nodiscard]] Footprint or_else(Footprint other) const {
+    return {std::max(bytes, other.bytes), std::max(stack_bytes, other.stack_bytes)};
+  }
+};
 
 /// One stream of work on a GPU, or a team of CPU threads. Work runs in the order in which it was given.
 /// One host thread uses a device at a time, except that any thread may call `cancel`.
@@ -28,6 +42,8 @@ class Device {
   /// How many trees it works on at once: threads on a CPU, resident warps on a GPU.
   [[nodiscard]] virtual int concurrency() const = 0;
   [[nodiscard]] virtual std::size_t free_bytes() const = 0;
+  /// The further memory that it takes to run kernels with so much stack a thread.
+  [[nodiscard]] virtual std::size_t bytes_for_stacks(std::size_t stack_bytes) const = 0;
 
   /// Uninitialized, and aligned to 64 bytes or more.
   virtual void* allocate(std::size_t bytes) = 0;
@@ -38,6 +54,17 @@ class Device {
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
   virtual void clear(void* memory, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
+
+  /// Host memory that `queue_download` can write to, aligned like the device's.
+  virtual void* allocate_on_host(std::size_t bytes) = 0;
+  virtual void release_on_host(void* memory) noexcept = 0;
+  /// Does not wait: `to` holds the bytes after the next `synchronize`.
+  virtual void queue_download(void* to, const void* from, std::size_t bytes) = 0;
+
+  /// Notes the time at which all earlier work ends, without waiting for that.
+  virtual void mark_time() = 0;
+  /// The seconds from each mark to the next, which are then forgotten. It must follow a `synchronize`.
+  virtual std::vector<double> take_laps() = 0;
 
   /// Makes long kernels, running or yet to run, return early with meaningless results. It cannot be undone.
   virtual void cancel() = 0;

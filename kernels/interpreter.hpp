@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/near_trig.hpp"
 #include "kernels/program.hpp"
@@ -36,6 +37,18 @@ struct Frame {
     }
   }
 
+  /// The same, where it is known which.
+  template <bool kIsInput>
+  GPSR_INLINE decltype(auto) fetch_from(Place place) const {
+    if constexpr (kIsInput) {
+      return Lanes::read_only(input(place));
+    } else if constexpr (Lanes::kCopiesOperands) {
+      return Tile<Lanes>(slots[place]);
+    } else {
+      return slots[place];
+    }
+  }
+
  private:
   GPSR_INLINE const Tile<Lanes>& input(std::uint32_t place) const {
     const std::uint64_t offset = std::uint64_t{place - kFirstInput} * stride_bytes;
@@ -66,7 +79,7 @@ GPSR_INLINE void apply_to_pack(V& top, V operand, bool swapped, V* top_slope, V*
 template <class F, class Lanes>
 GPSR_INLINE void apply_in_memory(Instruction in, Tile<Lanes>* slots, const Tile<Lanes>& operand) {
   GPSR_SHORT_FOR (int p = 0; p < Lanes::kPacks; ++p) {
-    apply_to_pack<F, typename Lanes::Math>(slots[kSpare].pack[p], operand.pack[p], in.swapped,
+    apply_to_pack<F, typename Lanes::Math>(slots[kSpare].pack[p], operand.pack[p], in.is_swapped(),
                                            in.save_top == kOnes ? nullptr : &slots[in.save_top].pack[p],
                                            in.save_operand == kOnes ? nullptr : &slots[in.save_operand].pack[p]);
   }
@@ -76,7 +89,7 @@ GPSR_INLINE void apply_in_memory(Instruction in, Tile<Lanes>* slots, const Tile<
 /// the interpreter's loop small and its top in registers.
 template <class Lanes>
 GPSR_OUTLINE void apply_any(Instruction in, Tile<Lanes>* slots, const Tile<Lanes>& operand) {
-  switch (in.op) {
+  switch (in.op()) {
 #define GPSR_CASE(name) \
   case Op::k##name:     \
     return apply_in_memory<functions::name>(in, slots, operand);
@@ -87,17 +100,24 @@ GPSR_OUTLINE void apply_any(Instruction in, Tile<Lanes>* slots, const Tile<Lanes
   }
 }
 
+/// Computes a tile pack by pack and stores it. A GPU makes one wide store of it, and a CPU has too few registers to
+/// hold it back.
+template <class Lanes, class Compute>
+GPSR_INLINE void store_each(Tile<Lanes>& to, const Compute& compute) {
+  Tile<Lanes> tile;
+  GPSR_EACH_PACK (p) (Lanes::kCopiesOperands ? tile : to).pack[p] = compute(p);
+  if constexpr (Lanes::kCopiesOperands) to = tile;
+}
+
 template <class F, bool kTaped, class Lanes>
-GPSR_INLINE void apply_unary(Instruction in, Tile<Lanes>* slots, Tile<Lanes>& top) {
+GPSR_INLINE void apply_unary(const Instruction& in, Tile<Lanes>* slots, Tile<Lanes>& top) {
   using M = NearTrig<Lanes>;
   if (kTaped && in.save_top != kOnes) {
-    Tile<Lanes> slope;
-    GPSR_EACH_PACK (p) {
+    store_each(slots[in.save_top], [&](int p) GPSR_LAMBDA {
       const auto a = top.pack[p];
       top.pack[p] = F::template value<M>(a);
-      slope.pack[p] = F::template slope<M>(a, top.pack[p]);
-    }
-    assign(slots[in.save_top], slope);
+      return F::template slope<M>(a, top.pack[p]);
+    });
   } else {
     GPSR_EACH_PACK (p) top.pack[p] = F::template value<M>(top.pack[p]);
   }
@@ -108,80 +128,34 @@ template <class F, bool kTaped, class Lanes>
 GPSR_INLINE void apply_binary(const Tile<Lanes>& a, const Tile<Lanes>& b, Place left, Place right, Tile<Lanes>* slots,
                               Tile<Lanes>& value) {
   using M = typename Lanes::Math;
-  Tile<Lanes> v;
-  Tile<Lanes> slope;
-  GPSR_EACH_PACK (p) v.pack[p] = F::template value<M>(a.pack[p], b.pack[p]);
   if (kTaped && left != kOnes) {
-    GPSR_EACH_PACK (p) slope.pack[p] = F::template left_slope<M>(a.pack[p], b.pack[p], v.pack[p]);
-    assign(slots[left], slope);
+    store_each(slots[left], [&](int p) GPSR_LAMBDA {
+      return F::template left_slope<M>(a.pack[p], b.pack[p], F::template value<M>(a.pack[p], b.pack[p]));
+    });
   }
   if (kTaped && right != kOnes) {
-    GPSR_EACH_PACK (p) slope.pack[p] = F::template right_slope<M>(a.pack[p], b.pack[p], v.pack[p]);
-    assign(slots[right], slope);
+    store_each(slots[right], [&](int p) GPSR_LAMBDA {
+      const auto first = a.pack[p];
+      const auto second = b.pack[p];
+      value.pack[p] = F::template value<M>(first, second);
+      return F::template right_slope<M>(first, second, value.pack[p]);
+    });
+  } else {
+    GPSR_EACH_PACK (p) value.pack[p] = F::template value<M>(a.pack[p], b.pack[p]);
   }
-  assign(value, v);
 }
 
-/// Applies the common functions where the top lies. False if the instruction is one for `apply_any`.
-template <bool kTaped, class Lanes>
-GPSR_INLINE bool apply_in_registers(Instruction in, const Frame<Lanes>& frame, Tile<Lanes>& top) {
-  namespace f = functions;
-  Tile<Lanes>* const slots = frame.slots;
-  const auto operand = [&]() -> decltype(auto) { return frame.fetch(in.operand); };
-  switch (in.op) {
-    case Op::kVariable:
-      assign(slots[in.save_top], top);
-      assign(top, operand());
-      return true;
-    case Op::kAdd:
-      apply_binary<f::Add, false>(top, operand(), kOnes, kOnes, slots, top);
-      return true;
-    case Op::kSub:
-      if (in.swapped) {
-        apply_binary<f::Sub, false>(operand(), top, kOnes, kOnes, slots, top);
-      } else {
-        apply_binary<f::Sub, false>(top, operand(), kOnes, kOnes, slots, top);
-      }
-      return true;
-    case Op::kMul:
-      apply_binary<f::Mul, kTaped>(top, operand(), kOnes, in.save_operand, slots, top);
-      return true;
-    case Op::kDiv:
-      if (in.swapped) {
-        apply_binary<f::Div, kTaped>(operand(), top, in.save_operand, in.save_top, slots, top);
-      } else {
-        apply_binary<f::Div, kTaped>(top, operand(), in.save_top, in.save_operand, slots, top);
-      }
-      return true;
-    case Op::kSquare:
-      apply_unary<f::Square, kTaped>(in, slots, top);
-      return true;
-    case Op::kSqrt:
-      apply_unary<f::Sqrt, kTaped>(in, slots, top);
-      return true;
-    case Op::kExp:
-      apply_unary<f::Exp, kTaped>(in, slots, top);
-      return true;
-    case Op::kLog:
-      apply_unary<f::Log, kTaped>(in, slots, top);
-      return true;
-    case Op::kTanh:
-      apply_unary<f::Tanh, kTaped>(in, slots, top);
-      return true;
-    case Op::kSin:
-      if (NearTrig<Lanes>::is_far(top)) return false;
-      apply_unary<f::Sin, kTaped>(in, slots, top);
-      return true;
-    case Op::kCos:
-      if (NearTrig<Lanes>::is_far(top)) return false;
-      apply_unary<f::Cos, kTaped>(in, slots, top);
-      return true;
-    case Op::kTan:
-      if (NearTrig<Lanes>::is_far(top)) return false;
-      apply_unary<f::Tan, kTaped>(in, slots, top);
-      return true;
-    default:
-      return false;
+/// `top = F(top, operand)`, or with kSwapped `F(operand, top)`.
+template <class F, bool kTaped, bool kSwapped, bool kReadsInput, class Lanes>
+GPSR_INLINE void apply_to_operand(const Instruction& in, const Frame<Lanes>& frame, Tile<Lanes>& top) {
+  const auto& operand = frame.template fetch_from<kReadsInput>(in.operand);
+  // A product's derivative with respect to the top is its operand, and an input needs none.
+  const Place of_top = std::is_same_v<F, functions::Mul> ? kOnes : in.save_top;
+  const Place of_operand = kReadsInput ? kOnes : in.save_operand;
+  if constexpr (kSwapped) {
+    apply_binary<F, kTaped>(operand, top, of_operand, of_top, frame.slots, top);
+  } else {
+    apply_binary<F, kTaped>(top, operand, of_top, of_operand, frame.slots, top);
   }
 }
 
@@ -197,12 +171,52 @@ GPSR_INLINE void load_numbers(Tile<Lanes>* slots, const typename Lanes::Scalar* 
 /// The tree's value on the frame's rows. With kTaped, the factors that the program asks for are saved as well.
 /// Threads need not call it together.
 template <bool kTaped, class Lanes, class Code>
-GPSR_INLINE void evaluate(const Code& program, const Frame<Lanes>& frame, Tile<Lanes>& top) {
-  assign(top, frame.fetch(program.first));
+GPSR_INLINE void evaluate(const Code& program, const Frame<Lanes>& frame, bool is_first_tile, Tile<Lanes>& top) {
+  assign(top, frame.fetch(is_first_tile ? program.first : program.first_after_hoisted));
   const Instruction* const end = program.code + program.instructions;
-  for (const Instruction* next = program.code; next != end; ++next) {
-    const Instruction in = *next;
-    if (detail::apply_in_registers<kTaped>(in, frame, top)) continue;
+  for (const Instruction* next = program.code + (is_first_tile ? 0 : program.hoisted); next != end; ++next) {
+    const Instruction& in = *next;
+    // The common functions are applied where the top lies.
+    switch (in.form) {
+#define GPSR_BINARY(name, taped, swapped)                                             \
+  case form_of(Op::k##name, swapped, false):                                          \
+    detail::apply_to_operand<functions::name, taped, swapped, false>(in, frame, top); \
+    continue;                                                                         \
+  case form_of(Op::k##name, swapped, true):                                           \
+    detail::apply_to_operand<functions::name, taped, swapped, true>(in, frame, top);  \
+    continue;
+#define GPSR_UNARY(name, is_in_range)                                   \
+  case form_of(Op::k##name):                                            \
+    if (!(is_in_range)) break;                                          \
+    detail::apply_unary<functions::name, kTaped>(in, frame.slots, top); \
+    continue;
+      GPSR_BINARY(Add, false, false)
+      GPSR_BINARY(Sub, false, false)
+      GPSR_BINARY(Sub, false, true)
+      GPSR_BINARY(Mul, kTaped, false)
+      GPSR_BINARY(Div, kTaped, false)
+      GPSR_BINARY(Div, kTaped, true)
+      GPSR_UNARY(Square, true)
+      GPSR_UNARY(Sqrt, true)
+      GPSR_UNARY(Exp, true)
+      GPSR_UNARY(Log, true)
+      GPSR_UNARY(Tanh, true)
+      GPSR_UNARY(Sin, !NearTrig<Lanes>::is_far(top))
+      GPSR_UNARY(Cos, !NearTrig<Lanes>::is_far(top))
+      GPSR_UNARY(Tan, !NearTrig<Lanes>::is_far(top))
+#undef GPSR_BINARY
+#undef GPSR_UNARY
+      case form_of(Op::kVariable, false, false):
+        assign(frame.slots[in.save_top], top);
+        assign(top, frame.template fetch_from<false>(in.operand));
+        continue;
+      case form_of(Op::kVariable, false, true):
+        assign(frame.slots[in.save_top], top);
+        assign(top, frame.template fetch_from<true>(in.operand));
+        continue;
+      default:
+        break;
+    }
     assign(frame.slots[kSpare], top);
     detail::apply_any(in, frame.slots, frame[in.operand]);
     assign(top, frame.slots[kSpare]);

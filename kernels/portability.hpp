@@ -15,6 +15,13 @@
 #endif
 #endif
 
+/// Follows the parameters of a lambda that must be inlined too.
+#if defined(GPSR_ISA) && !defined(__CUDACC__)
+#define GPSR_LAMBDA __attribute__((always_inline))
+#else
+#define GPSR_LAMBDA
+#endif
+
 /// GPSR_UNROLL unrolls the loop that follows, whose trip count must be a small compile-time constant.
 #if defined(__CUDA_ARCH__)
 #define GPSR_UNROLL _Pragma("unroll")
@@ -30,6 +37,27 @@
 /// A loop of few turns. Unrolled, these would crowd the sweep out of a GPU's instruction cache.
 #define GPSR_SHORT_FOR \
   GPSR_NO_UNROLL for
+
+namespace gpsr {
+
+GPSR_INLINE int count_bits(unsigned long long bits) {
+#ifdef __CUDA_ARCH__
+  return __popcll(bits);
+#else
+  return __builtin_popcountll(bits);
+#endif
+}
+
+/// `bits` must not be zero.
+GPSR_INLINE int lowest_bit(unsigned long long bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
+
+}  // namespace gpsr
 
 /// Code that is built once for each instruction set lives in `inline namespace GPSR_ISA`. With one name for all,
 /// the linker would keep a single copy of each inline function, and might hand AVX-512 to a CPU without it.

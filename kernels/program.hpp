@@ -3,6 +3,7 @@
 // The interpreter has one register, the top, and numbered slots, each a tile of rows. A leaf is not an instruction
 // but an operand of its parent. On the way up, a node above a constant saves its partial derivatives in slots;
 // a constant's Jacobian column is then the product of those along its path, and a list of products forms them all.
+// Subtrees without an input come first, and run only on the first tile of a sweep.
 #pragma once
 
 #include <cstdint>
@@ -21,18 +22,33 @@ inline constexpr Place kResidual = 3;
 inline constexpr Place kFirstNumber = 4;
 inline constexpr Place kFirstInput = 512;
 
+/// Forward mode carries this many derivatives up the tree in one walk.
+inline constexpr int kTangents = 8;
+
 /// The slots that a tree of this many nodes and numbers can need: its stack, and with `taped` one a node more.
-constexpr int slots_needed(int nodes, int numbers, bool taped) {
+GPSR_INLINE constexpr int slots_needed(int nodes, int numbers, bool taped) {
   return kFirstNumber + numbers + (nodes - 1) / 3 + (taped ? nodes - 1 : 0);
 }
 
+/// One number for all that the interpreter must branch on to start an instruction. With `swapped`, the operand is the
+/// first argument.
+GPSR_INLINE constexpr int form_of(Op op, bool swapped = false, bool reads_input = false) {
+  return 4 * static_cast<int>(op) + 2 * static_cast<int>(swapped) + static_cast<int>(reads_input);
+}
+static_assert(kOpCount <= 64);
+
 /// `top = op(top, operand)`. Op::kVariable instead saves the top to `save_top` and loads the operand.
 struct alignas(8) Instruction {
-  Op op;
-  bool swapped;  ///< The operand is the first argument.
+  std::uint8_t form;
   Place operand;
   Place save_top;      ///< For the derivative with respect to the top.
   Place save_operand;  ///< For that with respect to the operand.
+
+  GPSR_INLINE static Instruction of(Op op, bool swapped, Place operand, Place save_top = kOnes) {
+    return {static_cast<std::uint8_t>(form_of(op, swapped, operand >= kFirstInput)), operand, save_top, kOnes};
+  }
+  [[nodiscard]] GPSR_INLINE Op op() const { return static_cast<Op>(form / 4); }
+  [[nodiscard]] GPSR_INLINE bool is_swapped() const { return (form & 2U) != 0; }
 };
 
 /// Reverse mode: `to = adjoint * factor`.
@@ -50,11 +66,28 @@ struct Use {
   bool negated;  ///< The true derivative is the negative of the product of factors.
 };
 
-template <int kNodes, int kNumbers>
+/// With kTaped, it saves the factors of a Jacobian.
+template <int kNodes, bool kTaped>
 struct Program {
   Instruction code[kNodes];
-  Product products[kNodes];
+  Product products[kTaped ? kNodes : 1];
+  Place first;  ///< What the top starts as.
+  /// The same for later tiles, which skip the first `hoisted` instructions.
+  Place first_after_hoisted;
+  int hoisted;
+  int size;
+  int numbers;
+  int instructions;
+  int product_count;
+  int slots;  ///< The first unused one.
+};
+
+/// Writes a Program. What it learns of the tree on the way is needed later only by the Jacobians that write whole
+/// columns.
+template <int kNodes, int kNumbers, bool kTaped>
+struct Compiler {
   Use uses[kNumbers];  ///< From the last node to the first.
+  int use_count;
 
   // For each node.
   Place place[kNodes];   ///< Of its value, once that has left the top.
@@ -63,61 +96,57 @@ struct Program {
   bool active[kNodes];  ///< There is a constant at or below it.
   bool negated[kNodes];
 
-  Place first;  ///< What the top starts as.
-  int size;
-  int numbers;
-  int instructions;
-  int product_count;
-  int use_count;
-  int slots;  ///< The first unused one.
+  int first_scratch;  ///< The slots before it must last from tile to tile.
 
-  /// With `taped`, the program saves the factors of a Jacobian.
-  GPSR_INLINE void compile(const TreeView& tree, bool taped) {
-    int next_slot = kFirstNumber + tree.number_count;
-    int count = 0;
-    int top = -1;
+  /// With `hoists`, a taped program may need more than `slots_needed`.
+  GPSR_INLINE void compile(const TreeView& tree, bool hoists, Program<kNodes, kTaped>& program) {
+    Cursor at{.slot = kFirstNumber + tree.number_count};
+    bool varies[kNodes];
+    std::uint8_t later[kNodes];
+    int later_count = 0;
     for (int i = 0; i < tree.size; ++i) {
       const Node node = tree.nodes[i];
-      factor[i] = kOnes;
-      negated[i] = false;
       length[i] = node.length;
+      if constexpr (kTaped) {
+        factor[i] = kOnes;
+        negated[i] = false;
+        active[i] = node.op == Op::kConstant;
+      }
       if (is_leaf(node.op)) {
         place[i] = node.index + (node.op == Op::kVariable ? kFirstInput : kFirstNumber);
-        active[i] = taped && node.op == Op::kConstant;
+        varies[i] = node.op == Op::kVariable || !hoists;
         continue;
       }
-      const int right = i - 1;
-      const int left = is_binary(node.op) ? right - length[right] : right;
-      const int held = top == right ? right : left;
-      const int other = left + right - held;
-      if (top < 0) {
-        first = place[held];
-      } else if (top != held) {
-        place[top] = next_slot++;
-        code[count++] = {Op::kVariable, false, place[held], place[top], kOnes};
-      }
-      Instruction instruction{node.op, held != left, other == held ? kOnes : place[other], kOnes, kOnes};
-      active[i] = active[left] | active[right];
-      if (active[i]) tape(instruction, held, other, right, next_slot);
-      code[count++] = instruction;
-      top = i;
+      varies[i] = varies[i - 1] | varies[is_binary(node.op) ? i - 1 - length[i - 1] : i - 1];
+      later[later_count] = i;
+      later_count += static_cast<int>(varies[i]);
+      if (!varies[i]) emit(node.op, i, at, program);
     }
-    if (top < 0) first = place[0];
-    size = tree.size;
-    numbers = tree.number_count;
-    instructions = count;
-    slots = next_slot;
+    first_scratch = at.slot;
+    program.hoisted = 0;
+    if (at.top >= 0 && later_count > 0) {
+      program.hoisted = at.count + 1;
+      ++first_scratch;
+      at.must_load = true;
+    }
+    for (int i = 0; i < later_count; ++i) emit(tree.nodes[later[i]].op, later[i], at, program);
+    if (at.top < 0) program.first = place[0];
+    program.first_after_hoisted = program.hoisted == 0 ? program.first : program.code[program.hoisted - 1].operand;
+    program.size = tree.size;
+    program.numbers = tree.number_count;
+    program.instructions = at.count;
+    program.slots = at.slot;
   }
 
   /// Lists the uses of constants with their signs and, if `reverse`, the products that give their derivatives.
-  GPSR_INLINE void link(const TreeView& tree, bool reverse) {
+  GPSR_INLINE void link(const TreeView& tree, bool reverse, Program<kNodes, kTaped>& program) {
     // The values' places are no longer needed, so the array now carries each node's incoming adjoint.
     Place* const incoming = place;
-    const int first_scratch = kFirstNumber + numbers;
+    int next_slot = program.slots;
     int products_made = 0;
     int uses_made = 0;
-    incoming[size - 1] = kOnes;
-    for (int i = size - 1; i >= 0; --i) {
+    incoming[tree.size - 1] = kOnes;
+    for (int i = tree.size - 1; i >= 0; --i) {
       if (!active[i]) {
         i -= length[i] - 1;
         continue;
@@ -125,8 +154,8 @@ struct Program {
       Place adjoint = incoming[i] | factor[i];  // Right as it stands if either is kOnes.
       if (reverse && incoming[i] != kOnes && factor[i] != kOnes) {
         const bool is_scratch = factor[i] >= first_scratch && factor[i] < kFirstInput;
-        adjoint = is_scratch ? factor[i] : slots++;
-        products[products_made++] = {adjoint, incoming[i], factor[i]};
+        adjoint = is_scratch ? factor[i] : next_slot++;
+        program.products[products_made++] = {adjoint, incoming[i], factor[i]};
       }
       if (length[i] == 1) {
         uses[uses_made++] = {adjoint, static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(tree.nodes[i].index),
@@ -141,22 +170,54 @@ struct Program {
         negated[left] ^= negated[i];
       }
     }
-    product_count = products_made;
+    program.slots = next_slot;
+    program.product_count = products_made;
     use_count = uses_made;
   }
 
  private:
+  struct Cursor {
+    int slot;       ///< The next unused one.
+    int count = 0;  ///< Of the instructions.
+    int top = -1;   ///< The node whose value is there.
+    bool must_load = false;
+  };
+
+  /// The instructions of the function at node `i`.
+  GPSR_INLINE void emit(Op op, int i, Cursor& at, Program<kNodes, kTaped>& program) {
+    const int right = i - 1;
+    const int left = is_binary(op) ? right - length[right] : right;
+    const int held = at.top == right ? right : left;
+    const int other = left + right - held;
+    const bool loads = at.top != held || at.must_load;
+    if (at.top < 0) {
+      program.first = place[held];
+    } else if (loads) {
+      place[at.top] = at.slot++;
+      program.code[at.count++] = Instruction::of(Op::kVariable, false, place[held], place[at.top]);
+    }
+    const bool is_swapped = held != left && op != Op::kAdd && op != Op::kMul;
+    Instruction instruction = Instruction::of(op, is_swapped, other == held ? kOnes : place[other]);
+    if constexpr (kTaped) {
+      active[i] = active[left] | active[right];
+      if (active[i]) tape(instruction, held, other, right, loads, at.slot);
+    }
+    program.code[at.count++] = instruction;
+    at.top = i;
+    at.must_load = false;
+  }
+
   /// Decides where the factors of an instruction's arguments will be. Sums need none, and a product's are its
   /// arguments, which mostly lie in a slot or a column already.
-  GPSR_INLINE void tape(Instruction& instruction, int held, int other, int right, int& next_slot) {
-    const Op op = instruction.op;
+  GPSR_INLINE void tape(Instruction& instruction, int held, int other, int right, bool is_held_loaded, int& next_slot) {
+    const Op op = instruction.op();
     if (op == Op::kAdd || op == Op::kSub || op == Op::kNeg) {
       negated[right] = op != Op::kAdd;
       return;
     }
     if (active[held]) factor[held] = op == Op::kMul ? instruction.operand : (instruction.save_top = next_slot++);
     if (other != held && active[other]) {
-      factor[other] = op == Op::kMul && length[held] == 1 ? place[held] : (instruction.save_operand = next_slot++);
+      factor[other] = op == Op::kMul && is_held_loaded ? place[held] : (instruction.save_operand = next_slot++);
     }
   }
 };

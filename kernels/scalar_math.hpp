@@ -24,8 +24,8 @@ struct ScalarMath {
   // clang-format on
 };
 
-template <class Function>
-GPSR_INLINE double apply(double a, [[maybe_unused]] double b) {
+template <class Function, class T>
+GPSR_INLINE T apply(T a, [[maybe_unused]] T b) {
   if constexpr (Function::kInfo.arity == 2) {
     return Function::template value<ScalarMath>(a, b);
   } else {

@@ -3,9 +3,13 @@
 // A `Lanes` is a group of threads that serves one tree. It supplies:
 //   Scalar, Pack, kPacks   a thread holds kPacks packs of rows; a pack is a SIMD vector on a CPU, a Scalar on a GPU
 //   Math                   the function table's `M` for a Pack, and `any`, `flip_sign` for kernels/near_trig.hpp
-//   rows(), offset()       the rows in a tile of the whole group, and this thread's first among them
-//   rank(), size()         this thread's place in the group; rank 0 is the leader
-//   sum(pack), any(flag)   over the group; every thread must call them, and all receive the same bits
+//   kRows, offset()        the rows in a tile of the whole group, and this thread's first among them
+//   kSize, rank()          the group's threads, and this one's place among them; rank 0 is the leader
+//   sum(pack), total(scalar), any(flag)
+//                          over the group; every thread must call them, and all receive the same bits
+//   sum_each<kSumsAtOnce>(packs)
+//                          so many sums at once, one for each of the first threads
+//   kHeldColumns           how many columns' products are best summed in registers
 //   kCopiesOperands        whether a tile is best fetched by one wide load, or used where it lies
 //   read_only(tile)        a tile of the data, fetched in that way
 //   sync()                 makes each thread's writes to the group's state visible to the others
@@ -27,6 +31,11 @@ struct [[gnu::may_alias]] Tile {
 #define GPSR_EACH_PACK(p) \
   GPSR_UNROLL             \
   for (int p = 0; (p) < Lanes::kPacks; ++(p))  // NOLINT(bugprone-macro-parentheses): it declares `p`.
+
+/// Runs the statement that follows for each `i` below `count`, shared among the lanes. The same `i` always falls to the
+/// same lane, so such loops need no sync between them.
+#define GPSR_SHARED_FOR(i, count) \
+  GPSR_SHORT_FOR (int i = Lanes::rank(); (i) < (count); (i) += Lanes::kSize)  // NOLINT(bugprone-macro-parentheses)
 
 /// Copies a tile. A plain assignment goes through memory, which would push the interpreter's top out of registers.
 template <class Lanes>

@@ -14,18 +14,18 @@ std::size_t checked_count(std::size_t trees) {
   return trees;
 }
 
-}  // namespace
-
-TreeBatch::TreeBatch(Device& device, int trees, int nodes, int numbers)
-    : ranges_(device, checked_count(trees)),
-      nodes_(device, ranges_.size() * nodes),
-      numbers_(device, ranges_.size() * numbers) {
-  std::vector<TreeRange> slots(trees);
-  for (std::uint32_t i = 0; i < slots.size(); ++i) slots[i] = {i * nodes, i * numbers, 0, 0};
-  ranges_.upload(slots);
-  nodes_.clear();
-  numbers_.clear();
+bool has_plain_constants(const Tree& tree) {
+  std::uint64_t seen = 0;
+  int uses = 0;
+  for (const Node node : tree.nodes) {
+    if (node.op != Op::kConstant) continue;
+    seen |= std::uint64_t{1} << node.index;
+    ++uses;
+  }
+  return uses <= kMaxConstants && seen == (std::uint64_t{1} << uses) - 1;
 }
+
+}  // namespace
 
 TreeBatch::TreeBatch(Device& device, std::span<const Tree> trees) : ranges_(device, checked_count(trees.size())) {
   std::size_t nodes = 0;
@@ -39,15 +39,15 @@ TreeBatch::TreeBatch(Device& device, std::span<const Tree> trees) : ranges_(devi
   upload(trees);
 }
 
-std::size_t TreeBatch::bytes_needed(std::int64_t trees, int nodes, int numbers) {
-  return trees * (sizeof(TreeRange) + nodes * sizeof(Node) + numbers * sizeof(double));
-}
-
 void TreeBatch::upload(std::span<const Tree> trees) {
   std::vector<TreeRange> ranges;
   std::vector<Node> nodes;
   std::vector<double> numbers;
+  BatchBounds bounds{.all_numbers = numbers_.size()};
   for (const Tree& tree : trees) {
+    bounds.nodes = std::max(bounds.nodes, tree.view().size);
+    bounds.numbers = std::max(bounds.numbers, tree.view().number_count);
+    bounds.has_plain_constants = bounds.has_plain_constants && has_plain_constants(tree);
     ranges.push_back({static_cast<std::uint32_t>(nodes.size()), static_cast<std::uint32_t>(numbers.size()),
                       static_cast<std::uint16_t>(tree.nodes.size()), static_cast<std::uint16_t>(tree.numbers.size())});
     nodes.insert(nodes.end(), tree.nodes.begin(), tree.nodes.end());
@@ -56,6 +56,7 @@ void TreeBatch::upload(std::span<const Tree> trees) {
   if (ranges.size() != ranges_.size() || nodes.size() > nodes_.size() || numbers.size() > numbers_.size()) {
     throw InputError(fmt::format("{} trees do not fit a batch that was made for {}", trees.size(), ranges_.size()));
   }
+  bounds_ = bounds;
   ranges_.upload(ranges);
   nodes_.upload(nodes);
   numbers_.upload(numbers);

@@ -21,12 +21,21 @@ struct TreeRange {
 /// Offsets have 32 bits.
 inline constexpr std::int64_t kMaxTrees = (std::int64_t{1} << 32) / kMaxNodes - 1;
 
+/// What the host knows of all the trees of a batch. It chooses kernels by that.
+struct BatchBounds {
+  int nodes = 0;  ///< The most in one tree.
+  int numbers = 0;
+  bool has_plain_constants = true;  ///< Each constant is read by exactly one node.
+  std::size_t all_numbers = 0;      ///< The length of the array of numbers.
+};
+
 /// What a kernel sees.
 struct BatchView {
   TreeRange* ranges;
   Node* nodes;
   double* numbers;
   int trees;
+  BatchBounds bounds;
 
   GPSR_INLINE TreeView operator[](int tree) const {
     const TreeRange range = ranges[tree];
@@ -37,25 +46,21 @@ struct BatchView {
 class TreeBatch {
  public:
   TreeBatch() = default;
-  /// Empty trees, each in a slot with room for so many nodes and numbers.
-  TreeBatch(Device& device, int trees, int nodes, int numbers);
   /// The trees must be valid.
   TreeBatch(Device& device, std::span<const Tree> trees);
-
-  static std::size_t bytes_needed(std::int64_t trees, int nodes, int numbers);
 
   /// Replaces the contents by as many other trees. Throws InputError if they do not fit.
   void upload(std::span<const Tree> trees);
   [[nodiscard]] std::vector<Tree> download() const;
 
   [[nodiscard]] int size() const { return static_cast<int>(ranges_.size()); }
-  [[nodiscard]] std::size_t number_capacity() const { return numbers_.size(); }
-  [[nodiscard]] BatchView view() { return {ranges_.data(), nodes_.data(), numbers_.data(), size()}; }
+  [[nodiscard]] BatchView view() { return {ranges_.data(), nodes_.data(), numbers_.data(), size(), bounds_}; }
 
  private:
   Buffer<TreeRange> ranges_;
   Buffer<Node> nodes_;
   Buffer<double> numbers_;
+  BatchBounds bounds_;
 };
 
 }  // namespace gpsr

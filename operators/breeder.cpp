@@ -10,7 +10,11 @@ namespace {
 
 /// Some dozens of generations' worth.
 std::size_t recent_entries(const BreederSettings& settings) {
-  return settings.skips_repeats ? std::bit_ceil(std::size_t{32} * settings.islands.trees) : 0;
+  return settings.skips_repeats ? std::bit_ceil(std::size_t{32} * settings.trees) : 0;
+}
+
+std::size_t bin_entries(const Device& device, const BreederSettings& settings) {
+  return device.is_gpu() ? std::size_t{2} * Recipe::kBins * settings.trees : 0;
 }
 
 Variation variation_of(const BreederSettings& settings) {
@@ -34,78 +38,100 @@ Breeder::Breeder(Device& device, const BreederSettings& settings, std::span<cons
       inputs_(device, inputs),
       grammar_(settings.functions, inputs_.data(), static_cast<int>(inputs.size()), settings.limits,
                settings.initialization, settings.linear_scaling),
-      primitives_(device, settings.islands.trees + 1),
-      states_(device, settings.islands.count),
-      order_(device, settings.islands.trees),
-      weight_before_(device, settings.islands.trees + 1),
+      island_settings_(device, settings.island_settings),
+      states_(device, island_settings_.size()),
+      order_(device, settings.trees),
+      weight_through_(device, settings.trees),
       recent_(device, recent_entries(settings)),
-      outfits_(device, settings.islands.count),
-      slots_(device, settings.islands.trees, settings.size),
-      hashes_(device, settings.islands.trees),
-      keys_(device, settings.islands.trees + 1),
-      offsets_(device, settings.islands.trees),
-      loss_order_(device, settings.islands.trees) {
-  grammar_.most_nodes = settings.size;
+      grammars_(device, island_settings_.size()),
+      hashes_(device, settings.trees),
+      bin_sizes_(device, (2 * Breeding::kAttempts + 1) * (Recipe::kBins + 1)),
+      bin_items_(device, bin_entries(device, settings)),
+      keys_(device, settings.trees),
+      levels_(device, settings.trees),
+      loss_order_(device, settings.trees) {
+  grammar_.most_nodes = settings.limits.size;
   states_.clear();
   recent_.clear();
 }
 
-std::size_t Breeder::bytes_needed(const BreederSettings& settings) {
-  const std::int64_t trees = settings.islands.trees;
-  return Population::bytes_needed(trees, settings.size) + Primitives::bytes_needed(trees) +
-         sizeof(std::uint64_t) * (5 * trees + recent_entries(settings)) +
-         (sizeof(IslandState) + sizeof(Outfit)) * settings.islands.count;
+Footprint Breeder::footprint(const Device& device, const BreederSettings& settings) {
+  constexpr std::size_t kBytesOfTree = 3 * sizeof(std::uint64_t) + 2 * sizeof(int) + 1;
+  constexpr std::size_t kBytesOfIsland = sizeof(IslandSettings) + sizeof(IslandState) + sizeof(IslandGrammar);
+  Footprint total{kBytesOfTree * settings.trees + kBytesOfIsland * settings.island_settings.size() +
+                  sizeof(Counter) * recent_entries(settings) + sizeof(int) * bin_entries(device, settings)};
+#define GPSR_ADD(Step) total = total + load_step<Step>(device);
+  GPSR_OPERATOR_STEPS(GPSR_ADD)
+#undef GPSR_ADD
+  return total;
 }
 
 void Breeder::breed(std::int64_t generation, Population& parents, Population& children, const Guests& guests) {
-  const int trees = settings_.islands.trees;
-  const RecentTrees recent{recent_.data(), recent_.size() - 1};
-  for_each(device_, settings_.islands.count,
-           OutfitIsland{grammar_, settings_.varies_islands, settings_.seed, states_.data(), outfits_.data()});
-  for_each(device_, trees,
-           MakeTree{outfits_.data(), variation_of(settings_), settings_.seed, generation, settings_.islands,
-                    states_.data(), parents.view(), order_.data(), weight_before_.data(), guests, recent, slots_.view(),
-                    hashes_.data(), keys_.data()});
-  primitives_.scan(keys_.data(), offsets_.data(), trees);
-  for_each(device_, trees, PackTree{slots_.view(), offsets_.data(), children.view()});
+  const Islands islands = settings_.islands();
+  for_each(device_, islands.count,
+           DrawGrammar{grammar_, settings_.seed, island_settings_.data(), states_.data(), grammars_.data()});
+  const Breeding breeding{.grammars = grammars_.data(),
+                          .variation = variation_of(settings_),
+                          .seed = settings_.seed,
+                          .generation = generation,
+                          .islands = islands,
+                          .states = states_.data(),
+                          .parents = parents.view(),
+                          .order = order_.data(),
+                          .weight_through = weight_through_.data(),
+                          .guests = guests,
+                          .recent = {recent_.data(), recent_.size() - 1},
+                          .children = children.view(),
+                          .hashes = hashes_.data()};
+  if (!device_.is_gpu()) return for_each_on_cpu(device_, islands.trees, MakeTree{breeding});
+
+  std::size_t lists = 0;
+  const auto next_list = [&] {
+    const std::size_t list = lists++;
+    return Bins{bin_sizes_.data() + list * (Recipe::kBins + 1), bin_items_.data() + list % 2 * (bin_items_.size() / 2),
+                Recipe::kBins, islands.trees};
+  };
+  bin_sizes_.clear();
+  Bins to_edit = next_list();
+  for_each_on_gpu(device_, islands.trees, ListChild{breeding, to_edit});
+  for (int attempt = 0; attempt < Breeding::kAttempts; ++attempt) {
+    const Bins to_check = next_list();
+    for_each_on_gpu(device_, islands.trees, EditChild{breeding, attempt, to_edit, to_check});
+    to_edit = next_list();
+    for_each_on_gpu(device_, islands.trees, CheckChild{breeding, attempt, to_check, to_edit});
+  }
 }
 
-void Breeder::accept(std::int64_t generation, Population& children) {
-  const Islands islands = settings_.islands;
+void Breeder::accept(std::int64_t generation, Population& children, const int* skip) {
+  const Islands islands = settings_.islands();
   const PopulationView view = children.view();
   if (settings_.skips_repeats) {
     for_each(device_, islands.trees,
-             RememberTree{view, hashes_.data(), {recent_.data(), recent_.size() - 1}, generation});
+             RememberTree{view, hashes_.data(), {recent_.data(), recent_.size() - 1}, generation, skip});
   }
-  rank(generation, children);
+  rank(generation, children, skip);
   for_each(device_, islands.count,
-           ReviewIsland{view, islands, settings_.restart, settings_.loss_floor, order_.data(), states_.data()});
+           ReviewIsland{view, islands, island_settings_.data(), order_.data(), skip, states_.data()});
 }
 
-void Breeder::rank(std::int64_t generation, Population& population) {
-  const Islands islands = settings_.islands;
-  const PopulationView view = population.view();
-  sort_by_loss(population, islands, order_.data());
-  if (settings_.niches) {
-    for_each(device_, islands.count,
-             KeyByFront{view, islands, settings_.loss_floor, settings_.loss_tie, settings_.charges, settings_.seed,
-                        generation, order_.data(), keys_.data()});
-    primitives_.sort(keys_.data(), order_.data(), islands.trees);
-  }
-  if (settings_.selection.method == Selection::kProportional) {
-    for_each(device_, islands.trees + 1, WeighByLoss{view, islands, order_.data(), keys_.data()});
-    primitives_.scan(keys_.data(), weight_before_.data(), islands.trees + 1);
-  }
+void Breeder::rank(std::int64_t generation, Population& population, const int* skip) {
+  const Islands islands = settings_.islands();
+  for_each(device_, islands.count,
+           RankIsland{population.view(), islands, island_settings_.data(), settings_.niches, settings_.seed, generation,
+                      skip, keys_.data(), levels_.data(), order_.data()});
+  if (settings_.selection.method != Selection::kProportional) return;
+  for_each(device_, islands.count,
+           WeighByLoss{population.view(), islands, order_.data(), skip, weight_through_.data()});
 }
 
-const int* Breeder::order_by_loss(Population& population, Islands islands) {
-  sort_by_loss(population, islands, loss_order_.data());
+const int* Breeder::order_by_loss(Population& population) {
+  for_each(device_, settings_.islands().count,
+           RankIsland{.population = population.view(),
+                      .islands = settings_.islands(),
+                      .settings = island_settings_.data(),
+                      .all_keys = keys_.data(),
+                      .order = loss_order_.data()});
   return loss_order_.data();
-}
-
-void Breeder::sort_by_loss(Population& population, Islands islands, int* order) {
-  for_each(device_, islands.trees, KeyByLoss{population.view(), islands, settings_.loss_floor, keys_.data()});
-  primitives_.sort(keys_.data(), order, islands.trees);
 }
 
 }  // namespace gpsr

@@ -1,13 +1,21 @@
-// The steps that make a generation from the last: each tree is built in a slot of its own, and then all are packed.
+// The steps that make a generation from the last.
+//
+// A child takes up to kAttempts tries to come out allowed and new. A try has two halves: the edit, and the check of
+// what that left in the child's slot. A CPU thread does them all in a row. On a GPU the lanes of a warp would then be
+// at different operators, sizes and tries, and mostly wait for each other. So there each half is a launch, over
+// children that the launch before has sorted: by operator for an edit, and by size for a check. The children are the
+// same.
 #pragma once
 
 #include <cstdint>
 
+#include "kernels/bins.hpp"
 #include "kernels/for_each.hpp"
 #include "operators/canonical.hpp"
 #include "operators/growth.hpp"
+#include "operators/islands.hpp"
 #include "operators/mutation.hpp"
-#include "operators/outfit.hpp"
+#include "operators/population.hpp"
 #include "operators/selection.hpp"
 
 namespace gpsr {
@@ -36,11 +44,34 @@ struct Variation {
   bool canonical_form;
 };
 
-struct MakeTree {
-  static constexpr int kGrain = kHeavyStep;
-  static constexpr int kAttempts = 8;
+/// The first draws of a try: they decide which code it runs.
+struct Recipe {
+  // An edit is a Mutation, or kFirstGrowth plus a Growth::Kind, or one of the others here.
+  static constexpr int kFirstGrowth = kMutationCount;
+  static constexpr int kUnchanged = kFirstGrowth + Growth::kKinds;
+  static constexpr int kFromScratch = kUnchanged + 1;
+  static constexpr int kEdits = kFromScratch + 1;
+  static constexpr int kSizeClasses = 4;
+  static constexpr int kBins = kEdits * kSizeClasses;
 
-  const Outfit* outfits;
+  TreeView parent{};
+  Graft graft{};  ///< Without crossover, its donor is empty.
+  int edit = kUnchanged;
+  bool is_newcomer = false;  ///< The parent is from outside the island.
+
+  [[nodiscard]] GPSR_INLINE int bin() const {
+    int size = parent.size;
+    if (graft.donor.size > 0) size += graft.donor.nodes[graft.from].length - parent.nodes[graft.to].length;
+    return (size > 18 ? 0 : (size > 11 ? 1 : (size > 7 ? 2 : 3))) * kEdits + edit;
+  }
+};
+
+struct Breeding {
+  static constexpr int kAttempts = 4;
+  static constexpr int kGuestsOfMigrant = 4;  ///< From the front.
+  static constexpr std::uint64_t kMayRepeat = 1;
+
+  const IslandGrammar* grammars;
   Variation variation;
   std::uint64_t seed;
   std::int64_t generation;
@@ -48,40 +79,82 @@ struct MakeTree {
   const IslandState* states;
   PopulationView parents;
   const int* order;
-  const std::uint64_t* weight_before;
+  const std::uint64_t* weight_through;
   Guests guests;
   RecentTrees recent;
-  PopulationView slots;
-  std::uint64_t* hashes;   ///< Zero for a tree that need not be remembered.
-  std::uint64_t* lengths;  ///< Numbers above and nodes below, so that one scan places both.
+  PopulationView children;
+  /// Zero for a tree that need not be remembered. Between an edit and its check, it is that or kMayRepeat.
+  std::uint64_t* hashes;
 
-  GPSR_INLINE void operator()(int tree) const {
-    Random random(seed, generation, tree, Purpose::kBreeding);
+  /// An island's first places go to its elites, unchanged. Returns whether this was one.
+  [[nodiscard]] GPSR_INLINE bool keep_elite(int tree) const {
     const int island = islands.of(tree);
+    const bool is_elite =
+        states[island].age > 0 && tree - islands.begin(island) < elite_count(variation.selection, islands.size(island));
     hashes[tree] = 0;
-    const int survivor = states[island].age == 0 ? -1 : survivor_for(tree, island);
-    if (survivor >= 0) {
-      parents.copy_to_slot(survivor, slots, tree);
-      slots.is_new[tree] = 0;
-    } else {
-      make_new(tree, island, random);
+    children.is_new[tree] = static_cast<std::uint8_t>(!is_elite);
+    if (is_elite) parents.copy_to_slot(order[tree], children, tree);
+    return is_elite;
+  }
+
+  [[nodiscard]] GPSR_INLINE int bin_for_edit(int tree, int attempt) const {
+    Random random(seed, generation, tree, Purpose::kBreeding, attempt);
+    return draw_recipe(tree, islands.of(tree), attempt, random).bin();
+  }
+
+  /// Leaves a tree in the child's slot, or an empty one if the edit failed.
+  GPSR_INLINE void edit(int tree, int attempt) const {
+    Random random(seed, generation, tree, Purpose::kBreeding, attempt);
+    const int island = islands.of(tree);
+    Draft child;
+    Draft piece;
+    hashes[tree] = follow(draw_recipe(tree, island, attempt, random), island, child, piece, random) ? kMayRepeat : 0;
+    const BatchBounds& room = children.trees.bounds;
+    if (child.spoiled || child.size > room.nodes || child.constant_count() > room.numbers) child.clear();
+    store(child, tree);
+  }
+
+  [[nodiscard]] GPSR_INLINE int bin_for_check(int tree) const {
+    const int size = children.trees.ranges[tree].size;
+    return size < Recipe::kBins ? Recipe::kBins - 1 - size : 0;
+  }
+
+  /// Returns whether the child is made. The last attempt always makes it.
+  [[nodiscard]] GPSR_INLINE bool check(int tree, int attempt) const {
+    const int island = islands.of(tree);
+    const Grammar& grammar = grammars[island].grammar;
+    const bool is_last = attempt == kAttempts - 1;
+    const TreeView edited = children.trees[tree];
+    Draft child;
+    if (edited.size > 0) variation.canonical_form ? Canonizer(child, grammar).rebuild(edited) : child.load(edited);
+    int complexity = grammar.complexity(child);
+    std::uint64_t hash = 0;
+    if (!grammar.is_allowed(child, complexity)) {
+      if (!is_last) return false;
+      Random random(seed, generation, tree, Purpose::kBreeding, kAttempts);
+      child.clear();
+      states[island].age > 0 ? child.load(draw_parent(island, random)) : grammar.push_leaf(child, random);
+      complexity = grammar.complexity(child);
+    } else if (recent.entries != nullptr) {
+      const std::uint64_t life =
+          static_cast<std::uint64_t>(states[island].starts) << 32U | static_cast<unsigned>(island);
+      hash = scramble(structure_hash(child) + life);
+      if (hashes[tree] != kMayRepeat && !is_last && recent.contains(hash)) return false;
     }
-    const TreeRange range = slots.trees.ranges[tree];
-    lengths[tree] = static_cast<std::uint64_t>(range.number_count) << 32U | range.size;
+    store(child, tree);
+    hashes[tree] = hash;
+    children.complexity[tree] = complexity;
+    children.scaling[tree] = grammar.scaling_for(child, complexity);
+    children.fits[tree] = {__builtin_huge_val(), 1, 0, 0, 0, FitStatus::kNoConstants, false};
+    return true;
   }
 
  private:
-  [[nodiscard]] GPSR_INLINE bool is_migration() const {
-    return variation.migration.every > 0 && generation % variation.migration.every == 0;
-  }
-
-  /// The elite or migrant that takes this place unchanged, or -1. Migrants take an island's last places.
-  [[nodiscard]] GPSR_INLINE int survivor_for(int tree, int island) const {
-    if (tree - islands.begin(island) < elite_count(variation.selection, islands.size(island))) return order[tree];
-    const int from_end = islands.begin(island + 1) - 1 - tree;
-    const int neighbour = (island + islands.count - 1) % islands.count;
-    const bool is_migrant = is_migration() && islands.count > 1 && from_end < variation.migration.trees;
-    return is_migrant && from_end < islands.size(neighbour) ? order[islands.begin(neighbour) + from_end] : -1;
+  GPSR_INLINE void store(const Draft& child, int tree) const {
+    TreeRange& range = children.trees.ranges[tree];
+    range.size = child.size;
+    range.number_count =
+        child.store(children.trees.nodes + range.first_node, children.trees.numbers + range.first_number);
   }
 
   /// The mating pool is never stored: a member is drawn again from its own random stream whenever it is needed.
@@ -89,7 +162,7 @@ struct MakeTree {
     const int first = islands.begin(island);
     const int size = islands.size(island);
     const auto draw = [&](Random& stream) {
-      return parents.trees[order[first + select_rank(variation.selection, size, weight_before + first, stream)]];
+      return parents.trees[order[first + select_rank(variation.selection, size, weight_through + first, stream)]];
     };
     if (variation.selection.parents >= 1) return draw(random);
     const int member = random.below(static_cast<int>(std::ceil(variation.selection.parents * size)));
@@ -97,95 +170,122 @@ struct MakeTree {
     return draw(pool);
   }
 
-  /// Returns whether the child may have the structure of a recent tree.
-  GPSR_INLINE bool vary(Draft& child, int island, Draft& piece, Random& random) const {
-    const Grammar& grammar = outfits[island].grammar;
-    child.load(draw_parent(island, random));
+  /// The tree from outside that has the first try for this place, or an empty one. Migrants from the island before in
+  /// the ring take an island's last places, and guests from the front those before them.
+  GPSR_INLINE TreeView newcomer_for(int tree, int island, Random& random) const {
+    if (generation == 0) return tree < guests.starters.trees ? guests.starters[tree] : TreeView{};
+    const MigrationSettings& migration = variation.migration;
+    if (migration.every == 0 || generation % migration.every != 0 || states[island].age == 0) return {};
+    const int from_end = islands.begin(island + 1) - 1 - tree;
+    const int neighbour = (island + islands.count - 1) % islands.count;
+    const int takes = grammars[island].takes;
+    if ((takes & 1) && neighbour != island && from_end < migration.trees && from_end < islands.size(neighbour)) {
+      return parents.trees[order[islands.begin(neighbour) + from_end]];
+    }
+    if (!(takes & 2) || guests.front.trees == 0 || from_end >= (1 + kGuestsOfMigrant) * migration.trees) return {};
+    return guests.front[random.below(guests.front.trees)];
+  }
+
+  GPSR_INLINE Recipe draw_recipe(int tree, int island, int attempt, Random& random) const {
+    if (attempt == 0) {
+      const TreeView newcomer = newcomer_for(tree, island, random);
+      if (newcomer.size > 0) return {.parent = newcomer, .is_newcomer = true};
+    }
+    if (states[island].age == 0) return {.edit = Recipe::kFromScratch};
+    Recipe recipe{.parent = draw_parent(island, random)};
     const bool crosses = random.chance(variation.crossover.rate);
-    if (crosses) cross(child, draw_parent(island, random), variation.crossover, piece, random);
-    if (child.spoiled || variation.mutation_rate == 0 || (crosses && !random.chance(variation.mutation_rate)))
-      return false;
+    if (crosses) recipe.graft = draw_graft(recipe.parent, draw_parent(island, random), variation.crossover, random);
+    if (variation.mutation_rate == 0 || (crosses && !random.chance(variation.mutation_rate))) return recipe;
     if (random.chance(variation.growth_share)) {
-      Growth(child, draw_parent(island, random), grammar, piece, random).grow();
+      recipe.edit = Recipe::kFirstGrowth + Growth::draw_kind(random);
+    } else if (variation.mutation_totals[kMutationCount - 1] > 0) {
+      recipe.edit = random.weighted(variation.mutation_totals, kMutationCount);
+    }
+    return recipe;
+  }
+
+  /// Returns whether the child may have the structure of a recent tree.
+  GPSR_INLINE bool follow(const Recipe& recipe, int island, Draft& child, Draft& piece, Random& random) const {
+    const Grammar& grammar = grammars[island].grammar;
+    if (recipe.edit == Recipe::kFromScratch) {
+      start(child, grammars[island], piece, random);
       return false;
     }
-    if (!(variation.mutation_totals[kMutationCount - 1] > 0)) return false;
-    const auto kind = static_cast<Mutation>(random.weighted(variation.mutation_totals, kMutationCount));
+    child.load(recipe.parent);
+    if (recipe.graft.donor.size > 0) cross(child, recipe.graft, piece);
+    if (child.spoiled || recipe.edit == Recipe::kUnchanged) return recipe.is_newcomer;
+    if (recipe.edit >= Recipe::kFirstGrowth) {
+      const auto kind = static_cast<Growth::Kind>(recipe.edit - Recipe::kFirstGrowth);
+      Growth(child, Growth::takes_parts(kind) ? draw_parent(island, random) : recipe.parent, grammar, piece, random)
+          .grow(kind);
+      return false;
+    }
+    const auto kind = static_cast<Mutation>(recipe.edit);
     mutate(child, kind, grammar, variation.mutation_depth, piece, random);
     return kind == Mutation::kConstant && child.constant_count() > 0;
   }
 
-  GPSR_INLINE bool load_guest(Draft& child, int tree, int island, Random& random) const {
-    const int from_end = islands.begin(island + 1) - 1 - tree;
-    if (guests.front.trees == 0 || !is_migration() || from_end >= 4 * variation.migration.trees) return false;
-    const TreeView guest = guests.front[random.below(guests.front.trees)];
-    if (guest.size > 0) child.load(guest);
-    return guest.size > 0;
-  }
-
-  GPSR_INLINE void start(Draft& child, const Outfit& outfit, Draft& piece, Random& random) const {
+  GPSR_INLINE void start(Draft& child, const IslandGrammar& own, Draft& piece, Random& random) const {
     const BatchView& source = generation == 0 || random.chance(0.3) ? guests.starters : guests.front;
-    const TreeView guest = outfit.inherits && source.trees > 0 ? source[random.below(source.trees)] : TreeView{};
-    if (guest.size == 0) return initialize(child, outfit.grammar, random);
-    child.clear();
+    const TreeView guest = own.inherits && source.trees > 0 ? source[random.below(source.trees)] : TreeView{};
+    if (guest.size == 0) return initialize(child, own.grammar, random);
     child.append(guest, random.chance(0.5) ? guest.size - 1 : random.below(guest.size));
-    if (random.chance(0.8)) Growth(child, guest, outfit.grammar, piece, random).grow();
-  }
-
-  GPSR_INLINE void make_new(int tree, int island, Random& random) const {
-    const IslandState state = states[island];
-    const Grammar& grammar = outfits[island].grammar;
-    Draft first;
-    Draft second;
-    Draft& child = variation.canonical_form ? second : first;
-    bool is_allowed = false;
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      bool may_repeat = true;
-      if (generation == 0 && attempt == 0 && tree < guests.starters.trees) {
-        first.load(guests.starters[tree]);
-      } else if (state.age == 0) {
-        start(first, outfits[island], second, random);
-        may_repeat = false;
-      } else if (attempt > 0 || !load_guest(first, tree, island, random)) {
-        may_repeat = vary(first, island, second, random);
-      }
-      is_allowed = !first.spoiled;
-      if (!is_allowed) continue;
-      if (variation.canonical_form) Canonizer(second, grammar).rebuild(first);
-      is_allowed = grammar.is_allowed(child);
-      if (!is_allowed) continue;
-      if (recent.entries == nullptr) break;
-      const std::uint64_t life = static_cast<std::uint64_t>(state.starts) << 32U | static_cast<unsigned>(island);
-      hashes[tree] = scramble(structure_hash(child) + life);
-      if (may_repeat || !recent.contains(hashes[tree])) break;
-    }
-    if (!is_allowed && state.age > 0) {
-      child.load(draw_parent(island, random));
-    } else if (!is_allowed) {
-      child.clear();
-      grammar.push_leaf(child, random);
-    }
-    TreeRange& range = slots.trees.ranges[tree];
-    range.size = child.size;
-    range.number_count = child.store(slots.trees.nodes + range.first_node, slots.trees.numbers + range.first_number);
-    slots.complexity[tree] = grammar.complexity(child);
-    slots.scaling[tree] = grammar.scaling_for(child);
-    slots.fits[tree] = {__builtin_huge_val(), 1, 0, 0, 0, FitStatus::kNoConstants, false};
-    slots.is_new[tree] = 1;
+    if (random.chance(0.8)) Growth(child, guest, own.grammar, piece, random).grow(Growth::draw_kind(random));
   }
 };
 
-struct PackTree {
-  static constexpr int kGrain = kLightStep / 8;
-  PopulationView slots;
-  const std::uint64_t* offsets;
-  PopulationView children;
+/// For each child, on a CPU.
+struct MakeTree {
+  static constexpr int kGrain = kHeavyStep;
+  Breeding breeding;
 
   GPSR_INLINE void operator()(int tree) const {
-    children.trees.ranges[tree] = {static_cast<std::uint32_t>(offsets[tree]),
-                                   static_cast<std::uint32_t>(offsets[tree] >> 32U), 0, 0};
-    slots.copy_to_slot(tree, children, tree);
-    children.is_new[tree] = slots.is_new[tree];
+    if (breeding.keep_elite(tree)) return;
+    for (int attempt = 0;; ++attempt) {
+      breeding.edit(tree, attempt);
+      if (breeding.check(tree, attempt)) return;
+    }
+  }
+};
+
+/// For each child, on a GPU: lists it for its first edit, unless it is an elite.
+struct ListChild {
+  static constexpr int kGrain = kHeavyStep;
+  Breeding breeding;
+  Bins next;
+
+  GPSR_INLINE void operator()(int tree) const {
+    if (!breeding.keep_elite(tree)) next.add(breeding.bin_for_edit(tree, 0), tree);
+  }
+};
+
+/// For each place in a list of children.
+struct EditChild {
+  static constexpr int kGrain = kHeavyStep;
+  Breeding breeding;
+  int attempt;
+  Bins listed;
+  Bins next;
+
+  GPSR_INLINE void operator()(int place) const {
+    const int tree = listed.at(place);
+    if (tree < 0) return;
+    breeding.edit(tree, attempt);
+    next.add(breeding.bin_for_check(tree), tree);
+  }
+};
+
+/// The same.
+struct CheckChild {
+  static constexpr int kGrain = kHeavyStep;
+  Breeding breeding;
+  int attempt;
+  Bins listed;
+  Bins next;
+
+  GPSR_INLINE void operator()(int place) const {
+    const int tree = listed.at(place);
+    if (tree >= 0 && !breeding.check(tree, attempt)) next.add(breeding.bin_for_edit(tree, attempt + 1), tree);
   }
 };
 
@@ -195,8 +295,10 @@ struct RememberTree {
   const std::uint64_t* hashes;
   RecentTrees recent;
   std::int64_t generation;
+  const int* skip;
 
   GPSR_INLINE void operator()(int tree) const {
+    if (skip != nullptr && *skip != 0) return;
     // A structure has not had its try until its constants have been fitted.
     const bool is_tried =
         population.trees.ranges[tree].number_count == 0 || population.fits[tree].status != FitStatus::kNoConstants;

@@ -16,19 +16,19 @@ class Canonizer {
  public:
   GPSR_INLINE Canonizer(Draft& out, const Grammar& grammar) : out_(out), grammar_(grammar) {}
 
-  GPSR_OUTLINE void rebuild(const Draft& in) {
+  GPSR_OUTLINE void rebuild(const TreeView& in) {
     out_.clear();
     for (int i = 0; i < in.size && !out_.spoiled; ++i) {
       const Op op = in.nodes[i].op;
       if (is_leaf(op)) {
-        out_.append(in, i);
+        op == Op::kVariable ? out_.push_variable(in.nodes[i].index) : out_.push_constant(in.numbers[in.nodes[i].index]);
       } else if (is_binary(op)) {
         push_binary(op);
       } else {
         push_unary(op);
       }
     }
-    for (int i = 0; i < out_.size; ++i) out_.spoiled |= !(std::abs(out_.values[i]) < 1e30);
+    for (int i = 0; i < out_.size; ++i) out_.spoiled |= is_constant(i) && !(std::abs(out_.value(i)) < 1e30);
     if (!out_.spoiled && grammar_.linear_scaling) strip_line();
   }
 
@@ -53,7 +53,7 @@ class Canonizer {
 
   /// Turns the subtree `X op c` that ends at `i` into X, and returns c.
   GPSR_INLINE double take_constant(int i) {
-    const double value = out_.values[i - 1];
+    const double value = out_.value(i - 1);
     out_.erase(i - 1, 2);
     return value;
   }
@@ -62,15 +62,15 @@ class Canonizer {
     const int top = out_.root();
     const Op inner = out_.nodes[top].op;
     if (is_constant(top)) {
-      out_.values[top] = fold(op, out_.values[top], 0);
+      out_.value(top) = fold(op, out_.value(top), 0);
     } else if ((op == Op::kLog && inner == Op::kExp) || (op == Op::kExp && inner == Op::kLog) ||
                (op == Op::kSquare && inner == Op::kSqrt) || (op == inner && (op == Op::kNeg || op == Op::kInv))) {
       out_.erase(top, 1);
     } else if (op == Op::kExp ? ends_with_constant(top, Op::kAdd) && grammar_.has(Op::kMul) &&
-                                    std::abs(out_.values[top - 1]) < kFarShift
-                              : ends_with_constant(top, Op::kMul) && is_power_on(op, out_.values[top - 1])) {
+                                    std::abs(out_.value(top - 1)) < kFarShift
+                              : ends_with_constant(top, Op::kMul) && is_power_on(op, out_.value(top - 1))) {
       lift(op, Op::kMul);
-    } else if (op == Op::kLog && ends_with_constant(top, Op::kMul) && out_.values[top - 1] > 0 &&
+    } else if (op == Op::kLog && ends_with_constant(top, Op::kMul) && out_.value(top - 1) > 0 &&
                grammar_.has(Op::kAdd)) {
       lift(op, Op::kAdd);
     } else {
@@ -89,15 +89,22 @@ class Canonizer {
     const int right = out_.root();
     const int left = right - out_.nodes[right].length;
     if (is_constant(left) && is_constant(right)) {
-      out_.values[left] = fold(op, out_.values[left], out_.values[right]);
+      out_.value(left) = fold(op, out_.value(left), out_.value(right));
       out_.erase(right, 1);
-    } else if ((op == Op::kAdd || op == Op::kSub) && grammar_.has(Op::kAdd)) {
-      push_in_chain(op, Op::kAdd, Op::kSub);
-    } else if ((op == Op::kMul || op == Op::kDiv) && grammar_.has(Op::kMul)) {
-      push_in_chain(op, Op::kMul, Op::kDiv);
-    } else {
-      out_.push(op);
+      return;
     }
+    const bool is_sum = op == Op::kAdd || op == Op::kSub;
+    const Op join = is_sum ? Op::kAdd : Op::kMul;
+    const Op inverse = is_sum ? Op::kSub : Op::kDiv;
+    const auto is_plain = [&](int i) {
+      return !is_constant(i) && !ends_with_constant(i, join) && !starts_with_constant(i, inverse);
+    };
+    // Most of a child is its parent, which was in this form already.
+    const bool is_in_form = is_plain(left)
+                                ? (is_plain(right) ? !are_last_two_equal() : op == join && is_constant(right))
+                                : op == inverse && is_constant(left) && is_plain(right);
+    if ((op != join && op != inverse) || !grammar_.has(join) || is_in_form) return out_.push(op);
+    push_in_chain(op, join, inverse);
   }
 
   /// `op` is `join` or its `inverse`: a sum's two signs, or a product's.
@@ -115,13 +122,13 @@ class Canonizer {
       const int end = ends[side];
       const int first = out_.first_of(end);
       if (is_constant(end)) {
-        constants[side] = out_.values[end];
+        constants[side] = out_.value(end);
         signs[side] = 0;
         out_.erase(end, 1);
       } else if (ends_with_constant(end, join)) {
         constants[side] = take_constant(end);
       } else if (starts_with_constant(end, inverse)) {
-        constants[side] = out_.values[first];
+        constants[side] = out_.value(first);
         signs[side] = -1;
         out_.erase(end, 1);
         out_.erase(first, 1);
@@ -214,36 +221,39 @@ GPSR_INLINE std::uint64_t band_of(double value) {
 /// Whether node `i` is a whole exponent. On a negative base, fitting cannot move it to another.
 GPSR_INLINE bool is_whole_exponent(const Draft& draft, int i) {
   return draft.nodes[i].op == Op::kConstant && i + 1 < draft.size && draft.nodes[i + 1].op == Op::kPow &&
-         draft.values[i] == std::rint(draft.values[i]);
+         draft.value(i) == std::rint(draft.value(i));
 }
 
 /// What tells a leaf from others of its kind, when fitting could not turn one into the other.
 GPSR_INLINE std::uint64_t mark_of(const Draft& draft, int i) {
-  if (is_frequency(draft, i)) return band_of(draft.values[i]);
+  if (is_frequency(draft, i)) return band_of(draft.value(i));
   if (!is_whole_exponent(draft, i)) return 0;
-  return 2 * band_of(draft.values[i]) + (draft.values[i] < 0 ? 2 : 1);
+  return 2 * band_of(draft.value(i)) + (draft.value(i) < 0 ? 2 : 1);
 }
 
 /// A hash that ignores the values of constants, but for their marks, and the order and grouping of sums and
 /// products. It is the tree's value in the ring of 64-bit integers, as a fraction, with the other functions as
 /// random maps.
-GPSR_FN std::uint64_t structure_hash(const Draft& draft) {
+GPSR_OUTLINE inline std::uint64_t structure_hash(const Draft& draft) {
   struct Fraction {
     std::uint64_t above;
     std::uint64_t below;
   };
-  Fraction stack[kMaxNumbers];
+  // A GPU reserves every thread's stack. Where a rare tree wraps around this one, its hash is only weaker.
+  constexpr int kDepth = 16;
+  Fraction stack[kDepth];
   int top = -1;
   for (int i = 0; i < draft.size; ++i) {
     const Node node = draft.nodes[i];
     const auto code = static_cast<std::uint64_t>(node.op) << 32U;
     if (is_leaf(node.op)) {
-      stack[++top] = {scramble(code + node.index + 1 + mark_of(draft, i)) | 1U, 1};
+      stack[++top % kDepth] = {scramble(code + 1 + (node.op == Op::kVariable ? node.index : mark_of(draft, i))) | 1U,
+                               1};
       continue;
     }
-    const Fraction b = stack[top];
+    const Fraction b = stack[top % kDepth];
     if (is_binary(node.op)) --top;
-    Fraction& a = stack[top];
+    Fraction& a = stack[top % kDepth];
     if (node.op == Op::kAdd || node.op == Op::kSub) {
       const std::uint64_t other = b.above * a.below;
       a = {a.above * b.below + (node.op == Op::kAdd ? other : -other), a.below * b.below};

@@ -20,12 +20,24 @@ GPSR_FN int draw_cut(const Node* nodes, int size, const CrossoverSettings& setti
   return draw_node(nodes, size, random.chance(settings.leaf_probability), random);
 }
 
-/// Replaces a subtree of `child` by one of `donor`. `piece` is scratch.
-GPSR_FN void cross(Draft& child, const TreeView& donor, const CrossoverSettings& settings, Draft& piece,
-                   Random& random) {
+/// Which subtree of a donor replaces which of a parent.
+struct Graft {
+  TreeView donor{};
+  int from = 0;
+  int to = 0;
+};
+
+GPSR_FN Graft draw_graft(const TreeView& parent, const TreeView& donor, const CrossoverSettings& settings,
+                         Random& random) {
+  const int from = draw_cut(donor.nodes, donor.size, settings, random);
+  return {donor, from, draw_cut(parent.nodes, parent.size, settings, random)};
+}
+
+/// `piece` is scratch.
+GPSR_FN void cross(Draft& child, const Graft& graft, Draft& piece) {
   piece.clear();
-  piece.append(donor, draw_cut(donor.nodes, donor.size, settings, random));
-  child.replace(draw_cut(child.nodes, child.size, settings, random), piece);
+  piece.append(graft.donor, graft.from);
+  child.replace(graft.to, piece);
 }
 
 }  // namespace gpsr

@@ -98,18 +98,19 @@ struct Grammar {
   }
 
   /// The one test of every limit, the solver's included.
-  [[nodiscard]] GPSR_INLINE bool is_allowed(const Draft& draft) const {
-    if (draft.spoiled || draft.size == 0 || draft.size > most_nodes || complexity(draft) > limits.size) return false;
+  [[nodiscard]] GPSR_INLINE bool is_allowed(const Draft& draft) const { return is_allowed(draft, complexity(draft)); }
+  [[nodiscard]] GPSR_INLINE bool is_allowed(const Draft& draft, int its_complexity) const {
+    if (draft.spoiled || draft.size == 0 || draft.size > most_nodes || its_complexity > limits.size) return false;
     if (draft.constant_count() > most_constants || (draft.size > limits.depth && draft.depth() > limits.depth))
       return false;
     return !limits_nesting || is_nested_well(draft);
   }
 
   /// A scale and an offset each add two nodes and a level to the reported formula, so they need room in the limits.
-  [[nodiscard]] GPSR_INLINE Scaling scaling_for(const Draft& draft) const {
+  [[nodiscard]] GPSR_INLINE Scaling scaling_for(const Draft& draft, int its_complexity) const {
     if (!linear_scaling) return Scaling::kNone;
     const int levels = draft.size + 2 > limits.depth ? limits.depth - draft.depth() : 2;
-    const int room = limits.size - complexity(draft) - 2 - limits.extra_cost[static_cast<int>(Op::kMul)];
+    const int room = limits.size - its_complexity - 2 - limits.extra_cost[static_cast<int>(Op::kMul)];
     if (levels < 1 || room < 0) return Scaling::kNone;
     const bool has_room = levels >= 2 && room >= 2 + limits.extra_cost[static_cast<int>(Op::kAdd)];
     return has_room ? Scaling::kScaleAndOffset : Scaling::kScale;

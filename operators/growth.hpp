@@ -10,16 +10,23 @@ namespace gpsr {
 /// Each edits a draft that is not spoiled, and spoils it if the grammar lacks a function that the edit needs.
 class Growth {
  public:
+  enum Kind : std::uint8_t { kWrap, kBend, kReshape, kMultiply, kAdd, kModulate, kSubstitute, kKinds };
+
+  GPSR_INLINE static Kind draw_kind(Random& random) {
+    float totals[kKinds] = {2, 2, 4, 4, 3, 2, 1};
+    for (int i = 1; i < kKinds; ++i) totals[i] += totals[i - 1];
+    return static_cast<Kind>(random.weighted(totals, kKinds));
+  }
+
+  /// Whether it reads the donor.
+  GPSR_INLINE static bool takes_parts(Kind kind) { return kind == kMultiply || kind == kAdd || kind == kModulate; }
+
   /// `donor` is another good tree, a source of parts.
   GPSR_INLINE Growth(Draft& draft, const TreeView& donor, const Grammar& grammar, Draft& piece, Random& random)
       : draft_(draft), donor_(donor), grammar_(grammar), piece_(piece), random_(random) {}
 
-  GPSR_OUTLINE void grow() {
-    enum Kind : std::uint8_t { kWrap, kBend, kReshape, kMultiply, kAdd, kModulate, kSubstitute, kKinds };
-    float totals[kKinds] = {2, 2, 4, 4, 3, 2, 1};
-    for (int i = 1; i < kKinds; ++i) totals[i] += totals[i - 1];
+  GPSR_OUTLINE void grow(Kind kind) {
     piece_.clear();
-    const int kind = random_.weighted(totals, kKinds);
     if (kind == kSubstitute) return substitute();
     const int at = random_.chance(kind <= kReshape ? 0.1 : 0.35) ? draft_.root() : random_.below(draft_.size);
     if (kind == kReshape)

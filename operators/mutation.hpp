@@ -62,10 +62,10 @@ GPSR_FN void constant(Draft& draft, const Grammar& grammar, Random& random) {
   for (int i = 0; i < draft.size; ++i) {
     if (draft.nodes[i].op != Op::kConstant || skip-- != 0) continue;
     const int kind = random.below(3);
-    if (kind == 0 || draft.values[i] == 0) {
-      draft.values[i] = grammar.draw_constant(random);
+    if (kind == 0 || draft.value(i) == 0) {
+      draft.value(i) = grammar.draw_constant(random);
     } else {
-      draft.values[i] *= random.around_one(kind == 1 ? 1.2F : 4.0F);
+      draft.value(i) *= random.around_one(kind == 1 ? 1.2F : 4.0F);
     }
   }
 }

@@ -2,65 +2,67 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 #include <vector>
 
 namespace gpsr {
 
 Population::Population(Device& device, int count, int size)
-    : trees(device, count, size, most_numbers(size)),
-      fits(device, std::vector<Fit>(count, {std::numeric_limits<double>::infinity(), 1, 0})),
-      scaling(device, count),
-      complexity(device, count),
-      is_new(device, count) {
-  complexity.clear();
-  scaling.clear();
-  is_new.clear();
+    : count_(count), size_(size), bytes_(device, bytes_needed(count, size)) {
+  upload({});
 }
 
 std::size_t Population::bytes_needed(std::int64_t count, int size) {
-  return TreeBatch::bytes_needed(count, size, most_numbers(size)) + count * (sizeof(Fit) + 3);
+  return count * (sizeof(Fit) + most_numbers(size) * sizeof(double) + sizeof(TreeRange) + size * sizeof(Node) + 3);
 }
 
-std::vector<Member> Population::download() const {
-  std::vector<Tree> all_trees = trees.download();
-  const std::vector<Fit> all_fits = fits.download();
-  const std::vector<Scaling> all_scaling = scaling.download();
-  const std::vector<std::uint8_t> all_complexity = complexity.download();
+BatchBounds Population::bounds_of(int count, int size) {
+  return {.nodes = size,
+          .numbers = most_numbers(size),
+          .all_numbers = static_cast<std::size_t>(count) * most_numbers(size)};
+}
+
+// The arrays follow each other by falling alignment.
+PopulationView Population::view_of(std::byte* bytes) const {
+  const BatchBounds bounds = bounds_of(count_, size_);
+  auto* const fits = reinterpret_cast<Fit*>(bytes);
+  auto* const numbers = reinterpret_cast<double*>(fits + count_);
+  auto* const ranges = reinterpret_cast<TreeRange*>(numbers + bounds.all_numbers);
+  auto* const nodes = reinterpret_cast<Node*>(ranges + count_);
+  auto* const scaling = reinterpret_cast<Scaling*>(nodes + static_cast<std::size_t>(count_) * size_);
+  auto* const complexity = reinterpret_cast<std::uint8_t*>(scaling + count_);
+  return {{ranges, nodes, numbers, count_, bounds}, fits, scaling, complexity, complexity + count_};
+}
+
+std::vector<Member> Population::members_in(const std::byte* copy) const {
+  const PopulationView from = view_of(const_cast<std::byte*>(copy));
   std::vector<Member> members;
-  members.reserve(count());
-  for (int i = 0; i < count(); ++i) {
-    members.push_back({std::move(all_trees[i]), all_fits[i], all_scaling[i], all_complexity[i]});
+  members.reserve(count_);
+  for (int i = 0; i < count_; ++i) {
+    const TreeView tree = from.trees[i];
+    members.push_back({{{tree.nodes, tree.nodes + tree.size}, {tree.numbers, tree.numbers + tree.number_count}},
+                       from.fits[i],
+                       from.scaling[i],
+                       from.complexity[i]});
   }
   return members;
 }
 
-void Population::upload(Device& device, std::span<const Member> members, int size) {
-  const std::size_t room = most_numbers(size);
-  std::vector<TreeRange> ranges;
-  std::vector<Node> nodes(members.size() * size);
-  std::vector<double> numbers(members.size() * room);
-  for (const Member& member : members) {
-    const TreeRange range{
-        static_cast<std::uint32_t>(ranges.size() * size), static_cast<std::uint32_t>(ranges.size() * room),
-        static_cast<std::uint16_t>(member.tree.nodes.size()), static_cast<std::uint16_t>(member.tree.numbers.size())};
-    std::ranges::copy(member.tree.nodes, nodes.begin() + range.first_node);
-    std::ranges::copy(member.tree.numbers, numbers.begin() + range.first_number);
-    ranges.push_back(range);
+void Population::upload(std::span<const Member> members) {
+  const Member empty{.fit = {.loss = std::numeric_limits<double>::infinity(), .scale = 1}};
+  std::vector<std::byte> staged(bytes_.size());
+  const PopulationView to = view_of(staged.data());
+  for (std::uint32_t i = 0; i < static_cast<std::uint32_t>(count_); ++i) {
+    const auto& [tree, fit, scaling, complexity] = i < members.size() ? members[i] : empty;
+    const TreeRange range{i * size_, i * most_numbers(size_), static_cast<std::uint16_t>(tree.nodes.size()),
+                          static_cast<std::uint16_t>(tree.numbers.size())};
+    to.trees.ranges[i] = range;
+    std::ranges::copy(tree.nodes, to.trees.nodes + range.first_node);
+    std::ranges::copy(tree.numbers, to.trees.numbers + range.first_number);
+    to.fits[i] = fit;
+    to.scaling[i] = scaling;
+    to.complexity[i] = complexity;
   }
-  const BatchView to = trees.view();
-  device.upload(to.ranges, ranges.data(), ranges.size() * sizeof(TreeRange));
-  device.upload(to.nodes, nodes.data(), nodes.size() * sizeof(Node));
-  device.upload(to.numbers, numbers.data(), numbers.size() * sizeof(double));
-  const auto fill = [&]<class T>(Buffer<T>& buffer, T Member::* field) {
-    std::vector<T> values;
-    values.reserve(members.size());
-    for (const Member& member : members) values.push_back(member.*field);
-    buffer.upload(values);
-  };
-  fill(fits, &Member::fit);
-  fill(scaling, &Member::scaling);
-  fill(complexity, &Member::complexity);
+  bytes_.upload(staged);
 }
 
 }  // namespace gpsr

@@ -12,22 +12,24 @@
 
 namespace gpsr {
 
-/// What a kernel sees.
+/// What a kernel sees. Each tree has a slot with room for the largest.
 struct PopulationView {
   BatchView trees;
   Fit* fits;
   Scaling* scaling;
   std::uint8_t* complexity;  ///< Without the scale and the offset.
-  std::uint8_t* is_new;      ///< The tree's `Fit` is yet to be written.
+  std::uint8_t* is_new;      ///< The tree was made in this generation.
 
-  /// Copies a tree, with all that is known of it, into a population whose trees have slots of a fixed size.
+  /// Copies a tree with all that is known of it.
   GPSR_INLINE void copy_to_slot(int tree, const PopulationView& to, int slot) const {
     const TreeView from = trees[tree];
     TreeRange& range = to.trees.ranges[slot];
     range.size = from.size;
     range.number_count = from.number_count;
-    for (int i = 0; i < from.size; ++i) to.trees.nodes[range.first_node + i] = from.nodes[i];
-    for (int i = 0; i < from.number_count; ++i) to.trees.numbers[range.first_number + i] = from.numbers[i];
+    Node* const nodes = to.trees.nodes + range.first_node;
+    double* const numbers = to.trees.numbers + range.first_number;
+    for (int i = 0; i < from.size; ++i) nodes[i] = from.nodes[i];
+    for (int i = 0; i < from.number_count; ++i) numbers[i] = from.numbers[i];
     to.fits[slot] = fits[tree];
     to.scaling[slot] = scaling[tree];
     to.complexity[slot] = complexity[tree];
@@ -47,57 +49,37 @@ struct Member {
   std::uint8_t complexity;
 };
 
-struct Population {
-  TreeBatch trees;
-  Buffer<Fit> fits;
-  Buffer<Scaling> scaling;
-  Buffer<std::uint8_t> complexity;
-  Buffer<std::uint8_t> is_new;
-
-  /// Room for `count` trees of at most `size` nodes. Each starts empty and invalid, in a slot of that size.
+/// All its arrays lie in one buffer, so that one copy moves it.
+class Population {
+ public:
+  /// Room for `count` trees of at most `size` nodes. Each starts empty and invalid.
   Population(Device& device, int count, int size);
 
   static std::size_t bytes_needed(std::int64_t count, int size);
+  static BatchBounds bounds_of(int count, int size);
 
-  [[nodiscard]] int count() const { return trees.size(); }
-  [[nodiscard]] PopulationView view() {
-    return {trees.view(), fits.data(), scaling.data(), complexity.data(), is_new.data()};
-  }
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] PopulationView view() { return view_of(bytes_.data()); }
+  [[nodiscard]] const Buffer<std::byte>& bytes() const { return bytes_; }
 
-  [[nodiscard]] std::vector<Member> download() const;
-  /// Puts each member in a slot of `size`, as given to the constructor. They must be as many, valid, and no larger.
-  void upload(Device& device, std::span<const Member> members, int size);
+  /// From a copy of `bytes()` on the host.
+  [[nodiscard]] std::vector<Member> members_in(const std::byte* copy) const;
+  [[nodiscard]] std::vector<Member> download() const { return members_in(bytes_.download().data()); }
+  /// The members must be valid and fit the slots. Any slots after them are emptied.
+  void upload(std::span<const Member> members);
+
+ private:
+  [[nodiscard]] PopulationView view_of(std::byte* bytes) const;
+
+  int count_;
+  int size_;
+  Buffer<std::byte> bytes_;
 };
 
 /// Trees from elsewhere. Either batch may be empty, and so may any tree.
 struct Guests {
   BatchView starters;  ///< They open generation 0.
   BatchView front;     ///< They arrive with the migrants.
-};
-
-/// Islands are ranges of one population, whose sizes differ by at most one.
-struct Islands {
-  int trees;
-  int count;
-
-  [[nodiscard]] GPSR_INLINE int begin(int island) const {
-    return static_cast<int>(std::int64_t{island} * trees / count);
-  }
-  [[nodiscard]] GPSR_INLINE int size(int island) const { return begin(island + 1) - begin(island); }
-  [[nodiscard]] GPSR_INLINE int of(int tree) const {
-    return static_cast<int>((std::int64_t{tree + 1} * count - 1) / trees);
-  }
-};
-
-inline constexpr int kMaxIslands = 65536;
-
-/// How long an island has gone without progress.
-struct IslandState {
-  double best;           ///< Its least loss, with a charge for size, since it last started.
-  std::int32_t stalled;  ///< Generations.
-  std::int32_t starts;
-  std::int32_t age;  ///< Generations since it last started. At zero, its next trees are random ones.
-  std::int32_t unused;
 };
 
 /// A loss as 38 bits in the same order. An invalid tree's come last.

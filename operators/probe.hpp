@@ -24,6 +24,20 @@ struct Extent {
   [[nodiscard]] GPSR_INLINE float magnitude() const { return std::abs(centre) + reach; }
 };
 
+/// `a = op(a, b)`. A function of one argument ignores `b`.
+GPSR_INLINE void apply_to_rows(Op op, Probe& a, const Probe& b) {
+  switch (op) {
+#define GPSR_CASE(name)                                                                                             \
+  case Op::k##name:                                                                                                 \
+    GPSR_SHORT_FOR (int i = 0; i < kProbeRows; ++i) a.values[i] = apply<functions::name>(a.values[i], b.values[i]); \
+    return;
+    GPSR_FUNCTIONS(GPSR_CASE)
+#undef GPSR_CASE
+    default:
+      return;
+  }
+}
+
 /// Of the subtree that ends at `root`. One that is constant, invalid or too deep counts as running from -1 to 1.
 GPSR_OUTLINE inline Extent extent_of(const Draft& draft, int root, const Probe* inputs) {
   constexpr int kDeepest = 12;
@@ -37,19 +51,12 @@ GPSR_OUTLINE inline Extent extent_of(const Draft& draft, int root, const Probe* 
     const Probe& b = stack[top];
     if (is_binary(node.op)) --top;
     Probe& a = stack[top];
-    const auto each = [&](auto function) {
-      for (int row = 0; row < kProbeRows; ++row) a.values[row] = function(row);
-    };
     if (node.op == Op::kVariable) {
       a = inputs[node.index];
     } else if (is_leaf(node.op)) {
-      each([&](int /*row*/) { return static_cast<float>(draft.values[i]); });
-    } else if (node.op == Op::kMul) {
-      each([&](int row) { return a.values[row] * b.values[row]; });
-    } else if (node.op == Op::kAdd) {
-      each([&](int row) { return a.values[row] + b.values[row]; });
+      for (float& value : a.values) value = static_cast<float>(draft.value(i));
     } else {
-      each([&](int row) { return apply(node.op, a.values[row], b.values[row]); });
+      apply_to_rows(node.op, a, b);
     }
   }
   if (top != 0) return kUnknown;

@@ -15,9 +15,10 @@ enum class Purpose : std::uint8_t { kBreeding, kMatingPool, kFitting, kIsland, k
 
 class Random {
  public:
-  GPSR_INLINE Random(std::uint64_t seed, std::int64_t generation, int individual, Purpose purpose)
+  GPSR_INLINE Random(std::uint64_t seed, std::int64_t generation, int individual, Purpose purpose, int attempt = 0)
       : key_{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}},
-        counter_{{0, static_cast<std::uint32_t>(individual), static_cast<std::uint32_t>(generation),
+        counter_{{static_cast<std::uint32_t>(attempt) << 24U, static_cast<std::uint32_t>(individual),
+                  static_cast<std::uint32_t>(generation),
                   static_cast<std::uint32_t>(generation >> 32U) << 8U | static_cast<std::uint32_t>(purpose)}} {}
 
   GPSR_INLINE std::uint32_t bits() {

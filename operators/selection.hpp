@@ -24,18 +24,16 @@ GPSR_INLINE std::uint64_t proportional_weight(double loss, double best_loss) {
   return 1 + static_cast<std::uint64_t>(loss <= best_loss ? kBest : kBest * (best_loss / loss));
 }
 
-/// The rank of a parent among `count` trees, where 0 is the best. Only kProportional reads `weight_before`, the
-/// running total of the weights ahead of each rank and of rank `count`.
-GPSR_FN int select_rank(const SelectionSettings& settings, int count, const std::uint64_t* weight_before,
+/// The rank of a parent among `count` trees, where 0 is the best. Only kProportional reads `weight_through`, the
+/// running total of the weights up to and including each rank.
+GPSR_FN int select_rank(const SelectionSettings& settings, int count, const std::uint64_t* weight_through,
                         Random& random) {
   switch (settings.method) {
     case Selection::kTournament: {
-      int best = count - 1;
-      for (int i = 0; i < settings.tournament_size; ++i) {
-        const int rank = random.below(count);
-        if (rank < best) best = rank;
-      }
-      return best;
+      // The least of t uniform draws is above x with probability (1 - x)^t, so one draw can stand for all of them.
+      const float least = 1 - std::pow(1 - random.uniform(), 1 / static_cast<float>(settings.tournament_size));
+      const auto rank = static_cast<int>(least * static_cast<float>(count));
+      return rank < count ? rank : count - 1;
     }
     case Selection::kRank: {
       // Rank r has the weight count - r: of two draws from count + 1 that differ, take the lower.
@@ -47,11 +45,11 @@ GPSR_FN int select_rank(const SelectionSettings& settings, int count, const std:
       return random.below(static_cast<int>(std::ceil(settings.truncation * count)));
     default: {
       const std::uint64_t high_bits = random.bits();
-      const std::uint64_t point = (high_bits << 32U | random.bits()) % (weight_before[count] - weight_before[0]);
+      const std::uint64_t point = (high_bits << 32U | random.bits()) % weight_through[count - 1];
       int low = 0;
       for (int high = count; high - low > 1;) {
         const int middle = (low + high) / 2;
-        (weight_before[middle] - weight_before[0] <= point ? low : high) = middle;
+        (weight_through[middle - 1] <= point ? low : high) = middle;
       }
       return low;
     }

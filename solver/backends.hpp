@@ -10,12 +10,14 @@ namespace gpsr {
 
 class CpuDevice;
 
-/// `scratch` is device memory of at least `gpu_scratch_bytes`.
-void run_on_gpu(Device& device, const Task& task, Pass pass, std::byte* scratch);
-std::size_t gpu_scratch_bytes(const Device& device, const Task& task);
+/// Loads the task's kernels. It reads only the task's shape and options.
+Footprint gpu_footprint(const Device& device, const Task& task);
+/// `scratch` is device memory of the footprint's bytes.
+void run_on_gpu(Device& device, const Task& task, std::byte* scratch);
 
-/// `scratch` holds at least `WavePlan::bytes`, if the runner is `intra`.
-using CpuEntry = void(const CpuDevice& device, const Task& task, Pass pass, std::byte* scratch);
+/// `scratch` holds so many bytes, and then `WavePlan::bytes` if the runner is `intra`.
+std::size_t cpu_queue_bytes(const Task& task);
+using CpuEntry = void(const CpuDevice& device, const Task& task, std::byte* scratch);
 namespace cpu_entries {
 CpuEntry portable, avx2, avx512;
 }

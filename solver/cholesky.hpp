@@ -1,46 +1,63 @@
-// The damped normal equations of one tree.
+// Symmetric elimination on a packed lower triangle, by a group of threads. Every one must call these functions, and the
+// matrix is in memory that they share.
 #pragma once
 
-#include <cmath>
-
-#include "solver/sweep.hpp"
+#include "kernels/tile.hpp"
+#include "solver/request.hpp"
 
 namespace gpsr {
 inline namespace GPSR_ISA {
 
-/// Solves (A + lambda diag(metric)) step = -g, where `normal` packs the k rows of A and then g. A constant whose
-/// entry on A's diagonal is zero is held still. `factor` is scratch for triangle(k) numbers. False on a pivot that is
-/// not positive.
-///
-/// The factorization is L D L', which needs no square root; the diagonal of `factor` holds the inverse of D.
-template <class T>
+/// How a group shares the entries of a triangle: a warp covers 8 rows by 4 columns at a time.
+template <class Lanes>
+struct Grid {
+  static constexpr int kColumns = Lanes::kSize == 1 ? 1 : 4;
+  static constexpr int kRows = Lanes::kSize / kColumns;
+
+  GPSR_INLINE static int row() { return Lanes::rank() / kColumns; }
+  GPSR_INLINE static int column() { return Lanes::rank() % kColumns; }
+};
+
+/// A[i][j] -= A[i][p] A[j][p] / A[p][p] for p < j <= i < count, which leaves the Schur complement of the pivot p there.
+/// No thread may have yet to read those entries. It ends with a sync, and returns 1 / A[p][p].
+template <class Lanes, class T>
+GPSR_INLINE T eliminate(T* matrix, int count, int p) {
+  using G = Grid<Lanes>;
+  const T inverse = 1 / matrix[triangle(p) + p];
+  GPSR_SHORT_FOR (int i = p + 1 + G::row(); i < count; i += G::kRows) {
+    T* const row = matrix + triangle(i);
+    const T multiple = row[p] * inverse;
+    GPSR_SHORT_FOR (int j = p + 1 + G::column(); j <= i; j += G::kColumns) row[j] -= multiple * matrix[triangle(j) + p];
+  }
+  Lanes::sync();
+  return inverse;
+}
+
+/// Solves (A + lambda diag(metric)) step = -g by L D L', where `normal` packs the k rows of A and then g and a zero.
+/// A constant whose row and column are zero is held still. `factor` is scratch of that size, and its last entry ends as
+/// g' step. False on a pivot that is not positive. Each thread writes its share of `step`.
+template <class Lanes, class T>
 GPSR_INLINE bool solve_damped(const T* normal, int k, T lambda, const T* metric, T* factor, T* step) {
-  const T* const gradient = normal + triangle(k);
-  GPSR_SHORT_FOR (int i = 0; i < k; ++i) {
-    T* const row = factor + triangle(i);
-    const T* const given = normal + triangle(i);
-    GPSR_SHORT_FOR (int j = 0; j < i; ++j) {
-      T sum = given[j];
-      GPSR_SHORT_FOR (int m = 0; m < j; ++m) sum -= row[m] * factor[triangle(j) + m];
-      row[j] = sum;
-    }
-    T pivot = given[i] + lambda * metric[i];
-    T forward = -gradient[i];
-    GPSR_SHORT_FOR (int j = 0; j < i; ++j) {
-      const T lower = row[j] * factor[triangle(j) + j];
-      pivot -= lower * row[j];
-      forward -= lower * step[j];
-      row[j] = lower;
-    }
-    if (given[i] != 0 && !(pivot > 0)) return false;
-    row[i] = given[i] == 0 ? 0 : 1 / pivot;
-    step[i] = forward;
+  Lanes::sync();
+  GPSR_SHARED_FOR (i, triangle(k + 1)) factor[i] = normal[i];
+  Lanes::sync();
+  GPSR_SHARED_FOR (i, k) {
+    T& diagonal = factor[triangle(i) + i];
+    diagonal = diagonal == 0 ? 1 : diagonal + lambda * metric[i];
   }
-  GPSR_SHORT_FOR (int i = k - 1; i >= 0; --i) {
-    T sum = step[i] * factor[triangle(i) + i];
-    GPSR_SHORT_FOR (int m = i + 1; m < k; ++m) sum -= factor[triangle(m) + i] * step[m];
-    step[i] = sum;
+  Lanes::sync();
+  GPSR_SHORT_FOR (int p = 0; p < k; ++p) {
+    if (!(factor[triangle(p) + p] > 0)) return false;
+    eliminate<Lanes>(factor, k + 1, p);
   }
+  T* const right_side = factor + triangle(k);
+  GPSR_SHORT_FOR (int p = k - 1; p > 0; --p) {
+    const T* const row = factor + triangle(p);
+    const T solved = right_side[p] * (1 / row[p]);
+    GPSR_SHARED_FOR (j, p) right_side[j] -= row[j] * solved;
+    Lanes::sync();
+  }
+  GPSR_SHARED_FOR (i, k) step[i] = -right_side[i] * (1 / factor[triangle(i) + i]);
   return true;
 }
 

@@ -1,9 +1,10 @@
 // Fitting the constants of one tree, by Levenberg-Marquardt or gradient descent. See score_job.hpp for what a job is.
 #pragma once
 
-#include "solver/cholesky.hpp"
+#include <cmath>
+
 #include "solver/damping.hpp"
-#include "solver/scaling.hpp"
+#include "solver/score_job.hpp"
 
 namespace gpsr {
 inline namespace GPSR_ISA {
@@ -13,66 +14,132 @@ struct FitJob {
   using Scalar = T;
   using Room = Cap;
 
-  Request<T, Cap> request;  ///< Its numbers are the point on trial.
+  /// The tree's numbers are the point on trial.
+  struct Memory : SweepMemory<T, Cap> {
+    T best[Cap::kConstants];                  ///< On the rows of this stage.
+    T normal[triangle(Cap::kConstants + 1)];  ///< At the best point: the rows of J'J, then J'r and a zero.
+    T raw_diagonal[Cap::kConstants];          ///< Of J'J, before the line was projected out.
+    T multiple[Cap::kConstants + 1];          ///< From a swept column to one of [J r]. Zero holds a constant still.
+    T metric[Cap::kConstants];
+    T step[Cap::kConstants];
+  };
 
-  // The best point so far, on the rows of this stage.
-  T best[Cap::kConstants];
-  Line<T> best_line;
-  T loss;
-  T normal[triangle(Cap::kConstants + 1)];  ///< The rows of J'J, and then J'r.
-
-  T metric[Cap::kConstants];
-  T factor[triangle(Cap::kConstants)];
-  T step[Cap::kConstants];
-  T predicted_gain;
-  T squared_length;
-  Damper<T> damper;
-
+  Request<T> request;
   std::uint64_t work;
+  Line<T> best_line;
+  T loss;  ///< At the best point.
+  T predicted_gain;
+  T squared_length;  ///< Of the step, in the metric.
+  T model_error;     ///< |1 - actual gain / predicted gain|, of the last step.
+  Damper<T> damper;
+  int constants;
   int stage;
   int iterations;
   int spare_sweeps;
   int repeats;
   bool is_first_look;  ///< The point on trial opens a stage.
   bool has_moved;
+  bool has_untried_step;
   FitStatus outcome;
 
   GPSR_INLINE static int most_sweeps(const SolverOptions& options) { return options.iterations + kExtraSweeps; }
+  GPSR_INLINE static bool is_for(const Task& task, int tree) { return task.includes(tree); }
 
-  GPSR_INLINE bool begin(const Task& task, int tree) {
-    request.prepare(task, tree);
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) best[k] = request.numbers[k];
-    best_line = request.line;
+  template <class Lanes>
+  GPSR_INLINE void begin(const Task& task, Memory& memory, int tree) {
+    request = {0, {}, tree, task.dataset(tree), false};
+    constants = memory.tree.code.constants;
     work = 0;
     iterations = 0;
     spare_sweeps = kExtraSweeps - kMaxStages - 1;
     repeats = 0;
-    has_moved = false;
-    damper.reset();
+    has_untried_step = false;
     // A sample says little about more constants than a tenth of its rows.
+    const StagedData& data = task.datasets[request.dataset];
     int first = 0;
-    while (first < task.stage_count - 1 &&
-           (request.constants == 0 || task.stages[first].rows < 10 * request.constants)) {
-      ++first;
-    }
-    return open_stage(task, first);
+    while (first < data.stage_count - 1 && (constants == 0 || data.stages[first].rows < 10 * constants)) ++first;
+    start_over<Lanes>(task, memory, first);
   }
 
-  GPSR_INLINE bool advance(const Task& task, T* gram) {
-    if (absorb(task, gram)) return true;
-    write_back(task);
+  template <class Lanes>
+  GPSR_INLINE bool advance(const Task& task, Memory& memory) {
+    if (absorb<Lanes>(task, memory)) return true;
+    write_point<Lanes>(task, memory.best, task.proposed);
+    if (has_untried_step) write_point<Lanes>(task, memory.tree.numbers, task.untried);
+    if (Lanes::rank() != 0) return false;
+    Fit& fit = task.fits[request.tree];
+    report(fit, loss, task.datasets[request.dataset].stages[stage].weight, best_line);
+    fit.work = work;
+    fit.iterations = static_cast<std::uint16_t>(iterations);
+    fit.status = constants == 0 ? FitStatus::kNoConstants : outcome;
+    fit.rolled_back = false;
+    fit.has_untried_step = has_untried_step;
     return false;
   }
 
- private:
-  GPSR_INLINE bool absorb(const Task& task, T* gram) {
-    const int count = request.column_count();
-    work += request.rows * request.program.size * (request.constants > 0 ? 2 : 1);
-    T raw_diagonal_sum = 0;
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) raw_diagonal_sum += step[k] = diagonal(gram, k);
-    const Projection<T> projection = project(gram, count, request.linear, request.line);
+  /// Whether the job and its best point are all that it takes to go on. The normal equations can be swept again.
+  [[nodiscard]] GPSR_INLINE bool can_move(const Task& task) const {
+    return task.options.method == Method::kLevenbergMarquardt && !is_first_look && repeats == 0;
+  }
 
-    const bool needs_zero_guard = !is_finite(raw_diagonal_sum) && is_finite(projection.loss) && !request.zero_guard;
+  /// Into an array that is laid out like the batch's numbers.
+  template <class Lanes>
+  GPSR_INLINE void write_point(const Task& task, const T* point, double* all_numbers) const {
+    const TreeRange range = task.batch.ranges[request.tree];
+    GPSR_SHARED_FOR (i, range.number_count) {
+      // A constant that has not moved keeps the digits that T lacks.
+      const double start = task.batch.numbers[range.first_number + i];
+      const bool is_new = i < constants && point[i] != static_cast<T>(start);
+      all_numbers[range.first_number + i] = is_new ? point[i] : start;
+    }
+  }
+
+  /// Goes on in other memory, from the best point in `task.proposed`. The step that was on trial is taken again.
+  template <class Lanes>
+  GPSR_INLINE void resume(const Task& task, Memory& memory) {
+    --iterations;
+    memory.template load<Lanes>(task, request.tree, task.proposed);
+    GPSR_SHARED_FOR (k, constants) memory.best[k] = memory.tree.numbers[k];
+    open_stage<Lanes>(task, memory, stage);
+  }
+
+ private:
+  template <class Lanes>
+  GPSR_INLINE void start_over(const Task& task, Memory& memory, int first_stage) {
+    memory.template load<Lanes>(task, request.tree, task.batch.numbers);
+    GPSR_SHARED_FOR (k, constants) memory.best[k] = memory.tree.numbers[k];
+    best_line = Line<T>::first(memory.tree.code.linear);
+    has_moved = false;
+    model_error = 1;
+    damper.reset();
+    open_stage<Lanes>(task, memory, first_stage);
+  }
+
+  template <class Lanes>
+  GPSR_INLINE void open_stage(const Task& task, Memory& memory, int index) {
+    stage = index;
+    is_first_look = true;
+    request.rows = task.datasets[request.dataset].stages[index].rows;
+    request.line = best_line;
+    GPSR_SHARED_FOR (k, constants) memory.tree.numbers[k] = memory.best[k];
+  }
+
+  [[nodiscard]] GPSR_INLINE int last_stage(const Task& task) const {
+    return task.datasets[request.dataset].stage_count - 1;
+  }
+
+  template <class Lanes>
+  GPSR_INLINE bool absorb(const Task& task, Memory& memory) {
+    const int linear = memory.tree.code.linear;
+    work += request.rows * memory.tree.code.program.size * (constants > 0 ? 2 : 1);
+    bool is_column_invalid = false;
+    GPSR_SHARED_FOR (k, constants) {
+      memory.raw_diagonal[k] = memory.gram[triangle(linear + k + 1) - 1];
+      is_column_invalid |= !is_finite(memory.raw_diagonal[k]);
+    }
+    const Projection<T> projection = project<Lanes>(memory.gram, linear + constants + 1, linear, request.line);
+
+    const bool needs_zero_guard = Lanes::any(is_column_invalid) && is_finite(projection.loss) && !request.zero_guard;
     if ((needs_zero_guard || (!projection.is_settled && repeats < 2)) && spare_sweeps > 0) {
       request.zero_guard |= needs_zero_guard;
       ++repeats;
@@ -80,176 +147,181 @@ struct FitJob {
       return true;
     }
     repeats = 0;
-    if (is_first_look && !is_finite(projection.loss)) return recover(task);
-    if (task.options.method == Method::kGradientDescent) return descend(task, gram, projection.loss);
-    return iterate(task, gram, projection.loss);
+    if (is_first_look && !is_finite(projection.loss)) {
+      // If a sample led to this invalid point, start again on all the rows.
+      loss = __builtin_huge_valf();
+      if (!has_moved) return finish(FitStatus::kFailed);
+      start_over<Lanes>(task, memory, last_stage(task));
+      return true;
+    }
+    if (task.options.method == Method::kGradientDescent) return descend<Lanes>(task, memory, projection.loss);
+    return iterate<Lanes>(task, memory, projection.loss);
   }
 
-  [[nodiscard]] GPSR_INLINE T diagonal(const T* gram, int k) const {
-    return gram[triangle(request.linear + k + 1) - 1];
-  }
-
-  GPSR_INLINE bool open_stage(const Task& task, int index) {
-    stage = index;
-    is_first_look = true;
-    request.rows = task.stages[index].rows;
-    request.line = best_line;
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) request.numbers[k] = best[k];
-    return true;
-  }
-
-  /// The first point of a stage is invalid. If a sample led there, start again on all the rows.
-  GPSR_INLINE bool recover(const Task& task) {
-    loss = __builtin_huge_valf();
-    if (!has_moved) return finish(FitStatus::kFailed);
-    const TreeView tree = task.batch[request.tree];
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) best[k] = static_cast<T>(tree.numbers[k]);
-    request.reset_line();
-    best_line = request.line;
-    has_moved = false;
-    damper.reset();
-    return open_stage(task, task.stage_count - 1);
-  }
-
-  GPSR_INLINE void keep_trial(T trial_loss) {
+  template <class Lanes>
+  GPSR_INLINE void keep_trial(Memory& memory, T trial_loss) {
     has_moved |= !is_first_look;
     loss = trial_loss;
     best_line = request.line;
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) best[k] = request.numbers[k];
+    GPSR_SHARED_FOR (k, constants) memory.best[k] = memory.tree.numbers[k];
   }
 
-  /// Takes the normal equations from a projected Gram matrix, whose diagonal before projection is in `step`.
-  /// A constant is held still if its column is not finite, or the line can do all that it does.
-  GPSR_INLINE void take_normal(const T* gram) {
-    const int constants = request.constants;
+  /// Takes the normal equations from the projected Gram matrix. A constant is held still if its column is not finite,
+  /// or the line can do all that it does.
+  template <class Lanes>
+  GPSR_INLINE void take_normal(Memory& memory) const {
+    using G = Grid<Lanes>;
+    constexpr T kLeast = sizeof(T) == 4 ? 1e-35 : 1e-300;
+    const int linear = memory.tree.code.linear;
     const T scale = request.line.scale;
-    const T* const residual_row = gram + triangle(request.linear + constants) + request.linear;
-    GPSR_SHORT_FOR (int i = 0; i < constants; ++i) {
-      const T* const row = gram + triangle(request.linear + i) + request.linear;
-      constexpr T kLeast = sizeof(T) == 4 ? 1e-35 : 1e-300;
-      const T scaled = row[i] * scale * scale;
-      const bool is_free = row[i] > 32 * kEpsilon<T> * step[i] && scaled > kLeast && is_finite(scaled);
-      const T multiple = step[i] = !is_free ? 0 : (((request.negated >> i) & 1U) != 0 ? -scale : scale);
-      GPSR_SHORT_FOR (int j = 0; j <= i; ++j)
-        normal[triangle(i) + j] = is_free && step[j] != 0 ? row[j] * multiple * step[j] : 0;
-      normal[triangle(constants) + i] = is_free ? residual_row[i] * multiple : 0;
+    GPSR_SHARED_FOR (k, constants) {
+      const T diagonal = memory.gram[triangle(linear + k + 1) - 1];
+      const T scaled = diagonal * scale * scale;
+      const bool is_free = diagonal > 32 * kEpsilon<T> * memory.raw_diagonal[k] && scaled > kLeast && is_finite(scaled);
+      memory.multiple[k] = !is_free ? 0 : (((memory.tree.code.negated >> k) & 1U) != 0 ? -scale : scale);
+    }
+    if (Lanes::rank() == 0) memory.multiple[constants] = 1;
+    Lanes::sync();
+    GPSR_SHORT_FOR (int i = G::row(); i <= constants; i += G::kRows) {
+      const T* const row = memory.gram + triangle(linear + i) + linear;
+      const T multiple = memory.multiple[i];
+      GPSR_SHORT_FOR (int j = G::column(); j <= i; j += G::kColumns) {
+        const bool counts = multiple != 0 && memory.multiple[j] != 0 && j < constants;
+        memory.normal[triangle(i) + j] = counts ? row[j] * multiple * memory.multiple[j] : 0;
+      }
+    }
+    Lanes::sync();
+  }
+
+  template <class Lanes>
+  GPSR_INLINE void set_metric(Memory& memory, bool is_cautious) const {
+    GPSR_SHARED_FOR (k, constants) {
+      memory.metric[k] = memory.normal[triangle(k) + k] + (is_cautious ? Damper<T>::caution(memory.best[k], loss) : 0);
     }
   }
 
-  GPSR_INLINE void set_metric(bool is_cautious) {
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) {
-      metric[k] = normal[triangle(k) + k] + (is_cautious ? Damper<T>::caution(best[k], loss) : 0);
-    }
-  }
-
-  GPSR_INLINE bool descend(const Task& task, const T* gram, T trial_loss) {
+  template <class Lanes>
+  GPSR_INLINE bool descend(const Task& task, Memory& memory, T trial_loss) {
     if (!is_finite(trial_loss)) return finish(FitStatus::kFailed);
-    if (is_first_look || trial_loss <= loss) keep_trial(trial_loss);
+    if (is_first_look || trial_loss <= loss) keep_trial<Lanes>(memory, trial_loss);
     is_first_look = false;
     if (iterations == task.options.iterations) return finish(FitStatus::kIterationLimit);
     ++iterations;
-    const T* const gradient = gram + triangle(request.linear + request.constants) + request.linear;
-    const T rate = static_cast<T>(2 * task.options.learning_rate / task.all_rows().weight) * request.line.scale;
+    const int linear = memory.tree.code.linear;
+    const T* const gradient = memory.gram + triangle(linear + constants) + linear;
+    const double weight = task.datasets[request.dataset].stages[stage].weight;
+    const T rate = static_cast<T>(2 * task.options.learning_rate / weight) * request.line.scale;
     bool moves = false;
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) {
-      const T change = (((request.negated >> k) & 1U) != 0 ? rate : -rate) * gradient[k];
-      const T next = request.numbers[k] + (is_finite(change) ? change : 0);
-      moves |= next != request.numbers[k];
-      request.numbers[k] = next;
+    GPSR_SHARED_FOR (k, constants) {
+      const T change = (((memory.tree.code.negated >> k) & 1U) != 0 ? rate : -rate) * gradient[k];
+      const T next = memory.tree.numbers[k] + (is_finite(change) ? change : 0);
+      moves |= next != memory.tree.numbers[k];
+      memory.tree.numbers[k] = next;
     }
-    return moves || finish(FitStatus::kConverged);
+    return Lanes::any(moves) || finish(FitStatus::kConverged);
   }
 
-  GPSR_INLINE bool iterate(const Task& task, const T* gram, T trial_loss) {
+  template <class Lanes>
+  GPSR_INLINE bool iterate(const Task& task, Memory& memory, T trial_loss) {
     const Damping rule = task.options.damping;
     if (is_first_look || trial_loss <= loss) {
-      const bool ends_on_short_step = !is_first_look && rule == Damping::kPaper && is_short_step();
-      if (!is_first_look) damper.accept(rule, (loss - trial_loss) / predicted_gain);
-      keep_trial(trial_loss);
-      if (ends_on_short_step) return finish(FitStatus::kConverged);
-      take_normal(gram);
-      set_metric(rule == Damping::kAdaptive);
+      const bool ends_on_short_step = !is_first_look && rule == Damping::kPaper && is_short_step<Lanes>(memory);
+      if (!is_first_look) {
+        const T ratio = (loss - trial_loss) / predicted_gain;
+        damper.accept(rule, ratio);
+        model_error = std::abs(1 - ratio);
+      }
+      keep_trial<Lanes>(memory, trial_loss);
+      if (ends_on_short_step || constants == 0) return finish(FitStatus::kConverged);
+      take_normal<Lanes>(memory);
+      set_metric<Lanes>(memory, rule == Damping::kAdaptive);
     } else {
       damper.reject(rule, squared_length);
+      model_error = 1;
     }
     is_first_look = false;
 
-    const bool is_last_stage = stage == task.stage_count - 1;
+    const bool is_last_stage = stage == last_stage(task);
     FitStatus status = FitStatus::kFailed;
-    // Caution must not pass for convergence, so the last word goes to a step without it.
-    GPSR_SHORT_FOR (bool may_dare = is_last_stage && damper.reach < 0; true; may_dare = false) {
-      status = propose(task, is_last_stage);
-      if (status != FitStatus::kConverged || !may_dare) break;
-      set_metric(false);
+    // Before declaring convergence, retry without the regularizer, which can shrink the step below the tolerance.
+    GPSR_SHORT_FOR (bool may_retry = is_last_stage && damper.reach < 0; true; may_retry = false) {
+      status = propose<Lanes>(task, memory, is_last_stage);
+      if (status != FitStatus::kConverged || !may_retry) break;
+      set_metric<Lanes>(memory, false);
     }
     // Each later stage keeps a share of the iterations.
     const int most = task.options.iterations;
     if (status == FitStatus::kIterationLimit && iterations < (is_last_stage ? most : most - (most + 3) / 4)) {
       ++iterations;
-      return true;
+      has_untried_step = is_last_stage && is_last_step(task);
+      return !has_untried_step || finish(FitStatus::kConverged);
     }
     if (is_last_stage) return finish(status);
     damper.reach = -1;
     if (damper.lambda > 1) damper.reset();
-    return open_stage(task, stage + 1);
+    open_stage<Lanes>(task, memory, stage + 1);
+    return true;
+  }
+
+  /// Whether to leave the step on trial to the guard, whose sweep then stands in for one that would only confirm it. On
+  /// a quadratic whose curvature is misjudged as it last was, the step leaves model_error^2 of its gain to be had.
+  [[nodiscard]] GPSR_INLINE bool is_last_step(const Task& task) const {
+    constexpr T kMostGain = 0.1;      // Of the loss. After a longer step, the model says little.
+    constexpr T kMostDamping = 0.02;  // Of the gain. A damped step stops short of the optimum.
+    return task.untried != nullptr && task.options.damping == Damping::kAdaptive && predicted_gain < kMostGain * loss &&
+           damper.lambda * squared_length < kMostDamping * predicted_gain &&
+           predicted_gain * model_error * model_error < static_cast<T>(task.options.tolerance) * loss;
   }
 
   /// The paper's test: |step| < 1e-6 (|constants| + 1e-6).
-  [[nodiscard]] GPSR_INLINE bool is_short_step() const {
+  template <class Lanes>
+  [[nodiscard]] GPSR_INLINE bool is_short_step(const Memory& memory) const {
     T moved = 0;
     T size = 0;
-    GPSR_SHORT_FOR (int k = 0; k < request.constants; ++k) {
-      moved += (request.numbers[k] - best[k]) * (request.numbers[k] - best[k]);
-      size += best[k] * best[k];
+    GPSR_SHARED_FOR (k, constants) {
+      const T change = memory.tree.numbers[k] - memory.best[k];
+      moved += change * change;
+      size += memory.best[k] * memory.best[k];
     }
+    moved = Lanes::total(moved);
+    size = Lanes::total(size);
     return std::sqrt(moved) < T(1e-6) * (std::sqrt(size) + T(1e-6));
   }
 
   /// Puts the next point on trial. Returns the status that the fit would have if it stopped here.
-  GPSR_INLINE FitStatus propose(const Task& task, bool is_last_stage) {
+  template <class Lanes>
+  GPSR_INLINE FitStatus propose(const Task& task, Memory& memory, bool is_last_stage) {
     const Damping rule = task.options.damping;
-    const int constants = request.constants;
+    T* const factor = memory.gram;  // The normal equations hold all that is still needed of it.
     for (;; damper.raise(rule)) {
       if (damper.has_failed()) return FitStatus::kFailed;
-      if (!solve_damped(normal, constants, damper.lambda, metric, factor, step)) continue;
+      if (!solve_damped<Lanes>(memory.normal, constants, damper.lambda, memory.metric, factor, memory.step)) continue;
       squared_length = 0;
-      GPSR_SHORT_FOR (int k = 0; k < constants; ++k) squared_length += step[k] * step[k] * metric[k];
+      GPSR_SHARED_FOR (k, constants) squared_length += memory.step[k] * memory.step[k] * memory.metric[k];
+      squared_length = Lanes::total(squared_length);
       if (damper.allows(squared_length)) break;
     }
-    predicted_gain = damper.lambda * squared_length;
+    predicted_gain = damper.lambda * squared_length - factor[triangle(constants + 1) - 1];
     bool is_above_rounding = false;
-    GPSR_SHORT_FOR (int k = 0; k < constants; ++k) {
-      predicted_gain -= step[k] * normal[triangle(constants) + k];
-      request.numbers[k] = best[k] + step[k];
-      is_above_rounding |= std::abs(step[k]) > kEpsilon<T> * std::abs(best[k]);
+    GPSR_SHARED_FOR (k, constants) {
+      memory.tree.numbers[k] = memory.best[k] + memory.step[k];
+      is_above_rounding |= std::abs(memory.step[k]) > kEpsilon<T> * std::abs(memory.best[k]);
     }
-    if (rule == Damping::kPaper) return constants > 0 ? FitStatus::kIterationLimit : FitStatus::kConverged;
+    if (rule == Damping::kPaper) return FitStatus::kIterationLimit;
     // A sample's optimum is off by a few times constants / rows of the loss, so to come closer than that is wasted.
     const T tolerance = is_last_stage ? static_cast<T>(task.options.tolerance) : T(3 * constants) / T(request.rows);
-    return is_above_rounding && predicted_gain > tolerance * loss ? FitStatus::kIterationLimit : FitStatus::kConverged;
+    const bool gains = Lanes::any(is_above_rounding) && predicted_gain > tolerance * loss;
+    return gains ? FitStatus::kIterationLimit : FitStatus::kConverged;
   }
 
   GPSR_INLINE bool finish(FitStatus status) {
     outcome = status;
     return false;
   }
-
-  GPSR_INLINE void write_back(const Task& task) {
-    const TreeRange range = task.batch.ranges[request.tree];
-    const double* const start = task.batch.numbers + range.first_number;
-    GPSR_SHORT_FOR (int i = 0; i < range.number_count; ++i) {
-      // A constant that has not moved keeps the digits that T lacks.
-      const bool is_new = i < request.constants && best[i] != static_cast<T>(start[i]);
-      task.proposed[range.first_number + i] = is_new ? best[i] : start[i];
-    }
-    Fit& fit = task.fits[request.tree];
-    report(fit, loss, task.stages[stage].weight, best_line);
-    fit.work = work;
-    fit.iterations = static_cast<std::uint16_t>(iterations);
-    fit.status = request.constants == 0 ? FitStatus::kNoConstants : outcome;
-    fit.rolled_back = false;
-  }
 };
+
+template <class Job>
+concept MovableJob = requires(const Job& job, const Task& task) { job.can_move(task); };
 
 }  // namespace GPSR_ISA
 }  // namespace gpsr

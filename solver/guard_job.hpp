@@ -6,90 +6,107 @@
 namespace gpsr {
 inline namespace GPSR_ISA {
 
-/// Whether the fit proposed other constants than the tree has. If not, there is nothing to guard.
-GPSR_INLINE bool has_proposal(const Task& task, int tree) {
-  const TreeRange range = task.batch.ranges[tree];
-  bool differs = false;
-  GPSR_SHORT_FOR (std::uint32_t i = range.first_number; i < range.first_number + range.number_count; ++i) {
-    differs |= task.proposed[i] != task.batch.numbers[i];
-  }
-  return differs;
-}
-
 /// The loss on some of the rows is a lower bound of the whole, so a bad start is usually proven worse on a few.
-template <class Cap>
-struct GuardJob {
-  using Scalar = double;
-  using Room = Cap;
-  enum class Phase : std::uint8_t { kProposal, kStartOnSome, kStartOnAll };
+struct GuardJob : ScoreJob<double> {
+  enum class Phase : std::uint8_t { kUntried, kProposal, kStartOnSome, kStartOnAll };
 
-  static constexpr std::int64_t kLeastRows = kRowPadding / 2;  ///< Whole tiles of float64 on every back end.
-
-  ScoreJob<double, Cap> score;
   Line<double> proposal_line;
   double proposal_loss;
   Phase phase;
+  bool is_stopped_short;  ///< The untried step did harm, so the proposal is the point before it.
 
-  GPSR_INLINE static int most_sweeps(const SolverOptions& /*options*/) { return 3 * kScoreSweeps; }
+  GPSR_INLINE static int most_sweeps(const SolverOptions& /*options*/) { return 4 * kScoreSweeps; }
 
-  GPSR_INLINE bool begin(const Task& task, int tree) {
-    if (!has_proposal(task, tree)) return false;
-    score.begin(task, tree);
-    const Fit& fit = task.fits[tree];
-    // The fit's own line is close, which saves the sweep that would otherwise find it.
-    if (score.request.linear > 0) score.request.line = {fit.scale, fit.offset, 0};
-    load(task, task.proposed);
-    phase = Phase::kProposal;
-    return true;
+  GPSR_INLINE static bool is_for(const Task& task, int tree) {
+    return task.includes(tree) &&
+           (task.options.guard == Guard::kAll || task.fits[tree].has_untried_step || has_proposal(task, tree));
   }
 
-  GPSR_INLINE bool advance(const Task& task, double* gram) {
-    if (!score.absorb(gram)) return true;
-    const std::int64_t rows = task.all_rows().rows;
-    if (phase == Phase::kProposal) {
-      proposal_loss = score.loss;
-      proposal_line = score.request.line;
-      const std::int64_t some = (rows / 32 / kLeastRows + 1) * kLeastRows;
-      return score_start(task, is_finite(proposal_loss) && some < rows ? some : rows);
+  template <class Lanes>
+  GPSR_INLINE void begin(const Task& task, Memory& memory, int tree) {
+    ScoreJob::begin<Lanes>(task, memory, tree);
+    is_stopped_short = false;
+    score_fit<Lanes>(task, memory, task.fits[tree].has_untried_step ? Phase::kUntried : Phase::kProposal);
+  }
+
+  template <class Lanes>
+  GPSR_INLINE bool advance(const Task& task, Memory& memory) {
+    if (!absorb<Lanes>(memory)) return true;
+    const std::int64_t rows = task.datasets[request.dataset].all_rows.rows;
+    bool passes = true;
+    if (phase == Phase::kUntried) {
+      is_stopped_short = !(loss <= task.fits[request.tree].loss * task.datasets[request.dataset].all_rows.weight);
+      if (is_stopped_short) return score_fit<Lanes>(task, memory, Phase::kProposal);
+      copy_numbers<Lanes>(task, task.untried, task.proposed);
+      Lanes::sync();
     }
-    // Some rows must beat the proposal by more than rounding; a start that is invalid on them is invalid.
-    const double bound = phase == Phase::kStartOnSome ? proposal_loss * (1 + 1e-9) : proposal_loss;
-    const bool passes = is_finite(proposal_loss) && !(score.loss < bound);
-    if (!passes && phase == Phase::kStartOnSome) return score_start(task, rows);
-    deliver(task, passes);
+    if (phase <= Phase::kProposal) {
+      proposal_loss = loss;
+      proposal_line = request.line;
+      const std::int64_t some = (rows / 32 / Lanes::kRows + 1) * Lanes::kRows;
+      if (task.options.guard != Guard::kAll || has_proposal(task, request.tree)) {
+        return score_start<Lanes>(task, memory, is_finite(proposal_loss) && some < rows ? some : rows);
+      }
+    } else {
+      // Some rows must beat the proposal by more than rounding; a start that is invalid on them is invalid.
+      const double bound = phase == Phase::kStartOnSome ? proposal_loss * (1 + 1e-9) : proposal_loss;
+      passes = is_finite(proposal_loss) && !(loss < bound);
+      if (!passes && phase == Phase::kStartOnSome) return score_start<Lanes>(task, memory, rows);
+      if (passes) copy_numbers<Lanes>(task, task.proposed, task.batch.numbers);
+    }
+    Lanes::sync();
+    if (Lanes::rank() == 0) deliver(task, passes);
     return false;
   }
 
  private:
-  GPSR_INLINE void load(const Task& task, const double* all_numbers) {
-    const TreeRange range = task.batch.ranges[score.request.tree];
-    GPSR_SHORT_FOR (int i = 0; i < range.number_count; ++i)
-      score.request.numbers[i] = all_numbers[range.first_number + i];
+  /// Whether the fit proposed other constants than the tree has.
+  GPSR_INLINE static bool has_proposal(const Task& task, int tree) {
+    const TreeRange range = task.batch.ranges[tree];
+    bool differs = false;
+    GPSR_SHORT_FOR (std::uint32_t i = range.first_number; i < range.first_number + range.number_count; ++i) {
+      differs |= task.proposed[i] != task.batch.numbers[i];
+    }
+    return differs;
   }
 
-  GPSR_INLINE bool score_start(const Task& task, std::int64_t rows) {
-    load(task, task.batch.numbers);
-    score.request.line = proposal_line;
-    if (!is_finite(proposal_loss)) score.request.reset_line();
-    score.restart(rows);
-    phase = rows == task.all_rows().rows ? Phase::kStartOnAll : Phase::kStartOnSome;
+  template <class Lanes>
+  GPSR_INLINE void copy_numbers(const Task& task, const double* from, double* to) const {
+    const TreeRange range = task.batch.ranges[request.tree];
+    GPSR_SHARED_FOR (i, range.number_count) to[range.first_number + i] = from[range.first_number + i];
+  }
+
+  template <class Lanes>
+  GPSR_INLINE bool score_fit(const Task& task, Memory& memory, Phase point) {
+    memory.load<Lanes>(task, request.tree, point == Phase::kUntried ? task.untried : task.proposed);
+    // The fit's own line is close, which saves the sweep that would otherwise find it.
+    const Fit& fit = task.fits[request.tree];
+    if (memory.tree.code.linear > 0 && is_finite(fit.loss)) request.line = {fit.scale, fit.offset, 0};
+    sweeps = 0;
+    phase = point;
     return true;
   }
 
-  GPSR_INLINE void deliver(const Task& task, bool passes) {
-    const TreeRange range = task.batch.ranges[score.request.tree];
-    Fit& fit = task.fits[score.request.tree];
-    fit.work += score.work;
-    if (passes) {
-      GPSR_SHORT_FOR (std::uint32_t i = range.first_number; i < range.first_number + range.number_count; ++i) {
-        task.batch.numbers[i] = task.proposed[i];
-      }
-      report(fit, proposal_loss, task.all_rows().weight, proposal_line);
-    } else {
-      report(fit, score.loss, task.all_rows().weight, score.request.line);
-      fit.status = FitStatus::kFailed;
-      fit.rolled_back = true;
-    }
+  template <class Lanes>
+  GPSR_INLINE bool score_start(const Task& task, Memory& memory, std::int64_t rows) {
+    memory.load<Lanes>(task, request.tree, task.batch.numbers);
+    request.line = is_finite(proposal_loss) ? proposal_line : Line<double>::first(memory.tree.code.linear);
+    request.rows = rows;
+    sweeps = 0;
+    phase = rows == task.datasets[request.dataset].all_rows.rows ? Phase::kStartOnAll : Phase::kStartOnSome;
+    return true;
+  }
+
+  GPSR_INLINE void deliver(const Task& task, bool passes) const {
+    const double weight = task.datasets[request.dataset].all_rows.weight;
+    Fit& fit = task.fits[request.tree];
+    fit.work += work;
+    fit.has_untried_step = false;
+    if (is_stopped_short) fit.status = FitStatus::kIterationLimit;
+    if (passes) return report(fit, proposal_loss, weight, proposal_line);
+    report(fit, loss, weight, request.line);
+    fit.status = FitStatus::kFailed;
+    fit.rolled_back = true;
   }
 };
 

@@ -28,7 +28,7 @@ struct Uploaded {
     fits = Buffer<Fit>(device, trees.size());
   }
 
-  Solver::Work work(const Dataset& data) { return {batch, data, fits.data(), scaling.data()}; }
+  Solver::Work work(const Dataset& data) { return {batch.view(), {&data, 1}, fits.data(), scaling.data()}; }
 };
 
 }  // namespace
@@ -37,7 +37,7 @@ std::vector<Fit> fit_trees(Device& device, std::span<Tree> trees, const Dataset&
                            Scaling scaling) {
   Uploaded uploaded(device, trees, data, scaling);
   Solver solver(device);
-  solver.fit(uploaded.work(data), options);
+  solver.run(Pass::kFit, uploaded.work(data), options);
   std::ranges::move(uploaded.batch.download(), trees.begin());
   return uploaded.fits.download();
 }
@@ -46,7 +46,7 @@ std::vector<Fit> score_trees(Device& device, std::span<const Tree> trees, const 
                              const SolverOptions& options, Scaling scaling) {
   Uploaded uploaded(device, trees, data, scaling);
   Solver solver(device);
-  solver.score(uploaded.work(data), options);
+  solver.run(Pass::kScore, uploaded.work(data), options);
   return uploaded.fits.download();
 }
 

@@ -15,7 +15,7 @@ enum class Jacobian : std::uint8_t { kReverse, kForward, kFiniteDifference };
 enum class Runner : std::uint8_t {
   kAuto,    ///< By the batch's shape.
   kInter,   ///< A thread.
-  kHybrid,  ///< A warp.
+  kHybrid,  ///< A warp, or a block if the trees are few or this one is slow.
   kIntra,   ///< Many blocks or cores, each with a chunk of the rows.
 };
 
@@ -24,12 +24,20 @@ enum class Damping : std::uint8_t {
   kPaper,     ///< Mao et al.: a factor of 10 either way, and stop on a short step. Always on every row.
 };
 
+/// Which fits are scored again in float64, and rolled back if they did harm.
+enum class Guard : std::uint8_t {
+  kChanged,  ///< Those that moved a constant. The others keep the loss that the fit saw.
+  kAll,
+  kNone,
+};
+
 struct SolverOptions {
   Method method = Method::kLevenbergMarquardt;
   Jacobian jacobian = Jacobian::kReverse;
   Runner runner = Runner::kAuto;
   Precision precision = Precision::kFloat32;
   Damping damping = Damping::kAdaptive;
+  Guard guard = Guard::kChanged;
   int iterations = 50;  ///< Trial steps, or epochs of gradient descent.
   /// kAdaptive has converged when a step's predicted gain <= tolerance * loss, or the step is lost in rounding.
   double tolerance = 3e-4;
@@ -40,6 +48,8 @@ struct SolverOptions {
   bool sample_first = true;
   /// Score on only the first so many stored rows, a multiple of kRowPadding. Zero means all.
   std::int64_t rows = 0;
+  /// The same for the fit alone. With Guard::kAll, the loss that is reported is still that on `rows`.
+  std::int64_t fit_rows = 0;
 };
 
 /// Which of a and b in `a * tree + b` are solved for directly, on top of the tree's own constants.
@@ -61,6 +71,7 @@ struct Fit {
   std::uint16_t iterations;
   FitStatus status;
   bool rolled_back;
+  bool has_untried_step = false;  ///< From a fit to its guard only.
 };
 
 }  // namespace gpsr

@@ -4,45 +4,72 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/bins.hpp"
 #include "solver/fit_job.hpp"
 #include "solver/guard_job.hpp"
+#include "solver/sweep.hpp"
 
 namespace gpsr {
 inline namespace GPSR_ISA {
 
-template <class Job>
-GPSR_INLINE const auto& request_of(const Job& job) {
-  if constexpr (requires { job.request; }) {
-    return job.request;
-  } else {
-    return job.score.request;
-  }
-}
-
-/// What the threads of a group share. Only the leader writes the job.
+/// What the threads of a group share. The job rests here during a sweep, which needs the registers.
 template <class Job>
 struct Workspace {
+  typename Job::Memory memory;
   Job job;
-  typename Job::Scalar gram[Job::Room::kSums];
   bool wants_sweep;
+
+  // Every thread of the group must call these two. They end with a sync.
+
+  /// The tree's code must be there for all to see.
+  template <class Lanes>
+  GPSR_INLINE void begin(const Task& task, int tree) {
+    Job own{};
+    own.template begin<Lanes>(task, memory, tree);
+    keep<Lanes>(own, true);
+  }
+
+  /// So must the sums.
+  template <class Lanes>
+  GPSR_INLINE void advance(const Task& task) {
+    Job own = job;
+    keep<Lanes>(own, own.template advance<Lanes>(task, memory));
+  }
+
+  template <class Lanes>
+  GPSR_INLINE void keep(const Job& own, bool goes_on) {
+    Lanes::sync();
+    if (Lanes::rank() == 0) {
+      job = own;
+      wants_sweep = goes_on;
+    }
+    Lanes::sync();
+  }
+
+  /// Adds up the sums of so many chunks of rows in their order, so that it does not matter who swept which.
+  template <class Lanes>
+  GPSR_INLINE void gather(const typename Job::Scalar* chunk_sums, int chunks) {
+    GPSR_SHARED_FOR (i, memory.tree.code.sum_count()) {
+      double total = 0;
+      for (int chunk = 0; chunk < chunks; ++chunk) total += chunk_sums[chunk * Job::Room::kSums + i];
+      memory.gram[i] = static_cast<typename Job::Scalar>(total);
+    }
+    Lanes::sync();
+  }
 };
 
-/// The whole job on one tree, with no help from the host. Every thread of the group must call it.
+/// The whole job on one tree, by one thread.
 template <class Lanes, class Job>
-GPSR_INLINE void run_whole(const Lanes& lanes, const Task& task, int tree, Workspace<Job>& shared, Tile<Lanes>* slots) {
-  const bool is_leader = lanes.rank() == 0;
-  bool wants_sweep = is_leader && shared.job.begin(task, tree);
-  while (lanes.any(wants_sweep)) {
-    lanes.sync();
-    const auto& request = request_of(shared.job);
-    sweep(lanes, task, request, 0, request.rows, slots, shared.gram);
-    lanes.sync();
-    wants_sweep = is_leader && !task.is_cancelled() && shared.job.advance(task, shared.gram);
-  }
+GPSR_INLINE void run_alone(const Task& task, int tree, Workspace<Job>& own, Tile<Lanes>* slots) {
+  static_assert(Lanes::kSize == 1);
+  own.memory.tree.code.compile(task, tree);
+  own.job.template begin<Lanes>(task, own.memory, tree);
+  do {
+    sweep(task, own.memory.tree, own.job.request, 0, own.job.request.rows, slots, own.memory.gram);
+  } while (!task.is_cancelled() && own.job.template advance<Lanes>(task, own.memory));
 }
 
-/// The runner `intra`: a wave of trees whose rows are cut into chunks. The cut depends on the batch's shape alone,
-/// and chunks are added in order, so the result does not depend on who swept which.
+/// The runner `intra`: a wave of trees whose rows are cut into chunks. The cut depends on the batch's shape alone.
 template <class Job>
 struct Wave {
   using T = typename Job::Scalar;
@@ -51,7 +78,7 @@ struct Wave {
   T* partial_sums;
   std::int64_t chunk_rows;
   int chunks;
-  int first;  ///< Position in the task.
+  int first;  ///< Position in the queue.
   int trees;
 
   [[nodiscard]] GPSR_INLINE T* sums_of(int member, int chunk) const {
@@ -59,41 +86,38 @@ struct Wave {
   }
 
   /// By one thread.
-  GPSR_INLINE void begin(const Task& task, int member) const {
-    Workspace<Job>& shared = workspaces[member];
-    // After a cancel the proposals are not all written, so no guard may read them.
-    shared.wants_sweep =
-        first + member < task.count() && !task.is_cancelled() && shared.job.begin(task, task.tree_at(first + member));
+  template <class Lanes>
+  GPSR_INLINE void begin(const Task& task, const Bins& queue, int member) const {
+    Workspace<Job>& own = workspaces[member];
+    const int tree = queue.at(first + member);
+    own.wants_sweep = false;
+    if (tree < 0) return;
+    own.memory.tree.code.compile(task, tree);
+    own.template begin<Lanes>(task, tree);
   }
 
   /// By a whole group, for each `item` below trees * chunks. Adjacent items read the same rows.
   template <class Lanes>
-  GPSR_INLINE void accumulate(const Lanes& lanes, const Task& task, int item, Tile<Lanes>* slots) const {
+  GPSR_INLINE void accumulate(const Task& task, int item, Tile<Lanes>* slots) const {
     const int member = item % trees;
     const int chunk = item / trees;
     const Workspace<Job>& shared = workspaces[member];
     if (!shared.wants_sweep) return;
-    const auto& request = request_of(shared.job);
+    const Request<T>& request = shared.job.request;
     const std::int64_t begin = chunk * chunk_rows;
     const std::int64_t end = begin + chunk_rows < request.rows ? begin + chunk_rows : request.rows;
-    if (begin < end) sweep(lanes, task, request, begin, end, slots, sums_of(member, chunk));
+    if (begin < end) sweep(task, shared.memory.tree, request, begin, end, slots, sums_of(member, chunk));
   }
 
   /// By a whole group.
   template <class Lanes>
-  GPSR_INLINE void reduce_and_step(const Lanes& lanes, const Task& task, int member) const {
+  GPSR_INLINE void reduce_and_step(const Task& task, int member) const {
     Workspace<Job>& shared = workspaces[member];
     if (!shared.wants_sweep) return;
-    const auto& request = request_of(shared.job);
-    // A count that is known before the loop lets a GPU keep several of its loads in flight.
-    const auto used = static_cast<int>((request.rows + chunk_rows - 1) / chunk_rows);
-    for (int i = lanes.rank(); i < request.sum_count(); i += lanes.size()) {
-      double total = 0;
-      for (int chunk = 0; chunk < used; ++chunk) total += sums_of(member, chunk)[i];
-      shared.gram[i] = static_cast<T>(total);
-    }
-    lanes.sync();
-    if (lanes.rank() == 0) shared.wants_sweep = !task.is_cancelled() && shared.job.advance(task, shared.gram);
+    if (Lanes::any(task.is_cancelled())) return shared.template keep<Lanes>(Job{}, false);
+    const auto used = static_cast<int>((shared.job.request.rows + chunk_rows - 1) / chunk_rows);
+    shared.template gather<Lanes>(sums_of(member, 0), used);
+    shared.template advance<Lanes>(task);
   }
 };
 
@@ -112,9 +136,8 @@ struct WavePlan {
     constexpr std::int64_t kLeastRows = 1024;
     trees = task.most() < most_items / 4 ? task.most() : most_items / 4;
     const int wanted = most_items / trees < kMostChunks ? most_items / trees : kMostChunks;
-    const std::int64_t rows = task.all_rows().rows;
-    chunk_rows = ((rows + wanted - 1) / wanted + kLeastRows - 1) / kLeastRows * kLeastRows;
-    chunks = static_cast<int>((rows + chunk_rows - 1) / chunk_rows);
+    chunk_rows = ((task.most_rows + wanted - 1) / wanted + kLeastRows - 1) / kLeastRows * kLeastRows;
+    chunks = static_cast<int>((task.most_rows + chunk_rows - 1) / chunk_rows);
   }
 
   /// Enough for any job.

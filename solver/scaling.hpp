@@ -2,7 +2,7 @@
 // constants see only what those cannot explain.
 #pragma once
 
-#include "solver/sweep.hpp"
+#include "solver/cholesky.hpp"
 
 namespace gpsr {
 inline namespace GPSR_ISA {
@@ -18,36 +18,22 @@ struct Projection {
   bool is_settled;
 };
 
-namespace detail {
-
-/// Removes column `pivot` from the later columns of a Gram matrix, and returns its coefficient in the last one.
-template <class T>
-GPSR_INLINE T eliminate(T* gram, int count, int pivot) {
-  const T inverse = 1 / gram[triangle(pivot) + pivot];
-  GPSR_SHORT_FOR (int i = pivot + 1; i < count; ++i) {
-    const T multiple = gram[triangle(i) + pivot] * inverse;
-    GPSR_SHORT_FOR (int j = pivot + 1; j <= i; ++j) gram[triangle(i) + j] -= multiple * gram[triangle(j) + pivot];
-  }
-  return gram[triangle(count - 1) + pivot] * inverse;
-}
-
-}  // namespace detail
-
 /// Moves `line` to its optimum, and turns the rest of `gram` into that of the columns with the line projected out.
-template <class T>
+/// Every thread of the group must call it, each with its own `line`.
+template <class Lanes, class T>
 GPSR_INLINE Projection<T> project(T* gram, int count, int linear, Line<T>& line) {
-  T& squares = gram[triangle(count) - 1];
-  const T before = squares;
+  const T* const residual_row = gram + triangle(count - 1);
+  const T before = residual_row[count - 1];
   const T remainder = gram[triangle(count)];
   if (linear == 0 || !is_finite(before)) return {before + remainder, true};
 
   const int value = linear - 1;
   const T raw_spread = gram[triangle(value) + value];
   if (!is_finite(raw_spread)) return {raw_spread, true};
-  T mean = 0;
+  Lanes::sync();
   if (linear == 2) {
-    mean = gram[1] / gram[0];
-    line.offset += line.scale * mean - detail::eliminate(gram, count, 0);
+    const T mean = gram[1] / gram[0];
+    line.offset += line.scale * mean - residual_row[0] * eliminate<Lanes>(gram, count, 0);
     line.pivot += mean;
   }
   constexpr T kCancellation = sizeof(T) == 4 ? 1e-3 : 1e-5;
@@ -60,12 +46,12 @@ GPSR_INLINE Projection<T> project(T* gram, int count, int linear, Line<T>& line)
   T error = 16 * kEpsilon<T> * before;
   if (spread > kLeastSpread && spread > 16 * kEpsilon<T> * raw_spread &&
       spread > rounding * rounding * gram[0] * (linear - 1)) {
-    line.scale -= detail::eliminate(gram, count, value);
+    line.scale -= residual_row[value] * eliminate<Lanes>(gram, count, value);
     error *= raw_spread / spread;
   } else if (is_centred || linear == 1) {
     line.scale = 0;
   }
-  if (squares < 0) squares = 0;
+  const T squares = residual_row[count - 1] < 0 ? 0 : residual_row[count - 1];
   if (!is_centred || squares < kCancellation * before) {
     // What is left of a line that was far too large is rounding, and each sweep would shed only a few digits of it.
     const T noise = 16 * kEpsilon<T> * error;

@@ -1,7 +1,8 @@
 // Scoring one tree.
 //
-// A job is the sequential part of the work on a tree. `begin` and `advance` return whether they want `request` swept,
-// and a runner does that, on any number of threads, and passes the result to `advance`. One thread runs a job.
+// A job is the work on a tree between its sweeps. `begin` and `advance` return whether they want `request` swept, and a
+// runner does that, on any number of threads, and leaves the sums in the job's `Memory`. All lanes of a group call
+// them together, each on its own copy of the job, and share out the arrays in that memory.
 #pragma once
 
 #include "solver/scaling.hpp"
@@ -9,45 +10,63 @@
 namespace gpsr {
 inline namespace GPSR_ISA {
 
+/// The runner compiles `tree.code`.
 template <class T, class Cap>
+struct SweepMemory {
+  LoadedTree<T, Cap> tree;
+  T gram[Cap::kSums];
+
+  /// From an array that is laid out like the batch's numbers.
+  template <class Lanes>
+  GPSR_INLINE void load(const Task& task, int index, const double* all_numbers) {
+    const TreeRange range = task.batch.ranges[index];
+    GPSR_SHARED_FOR (i, range.number_count) tree.numbers[i] = static_cast<T>(all_numbers[range.first_number + i]);
+  }
+};
+
+template <class T>
 struct ScoreJob {
   using Scalar = T;
-  using Room = Cap;
+  using Room = AnyScore;
+  using Memory = SweepMemory<T, Room>;
 
-  Request<T, Cap> request;
+  Request<T> request;
   std::uint64_t work;
   T loss;
   int sweeps;
 
   GPSR_INLINE static int most_sweeps(const SolverOptions& /*options*/) { return kScoreSweeps; }
+  GPSR_INLINE static bool is_for(const Task& task, int tree) { return task.includes(tree); }
 
-  GPSR_INLINE bool begin(const Task& task, int tree) {
-    request.prepare(task, tree);
+  template <class Lanes>
+  GPSR_INLINE void begin(const Task& task, Memory& memory, int tree) {
+    const int dataset = task.dataset(tree);
+    request = {task.datasets[dataset].all_rows.rows, Line<T>::first(memory.tree.code.linear), tree, dataset, false};
+    memory.template load<Lanes>(task, tree, task.batch.numbers);
     work = 0;
-    restart(task.all_rows().rows);
-    return true;
+    sweeps = 0;
   }
 
-  GPSR_INLINE bool advance(const Task& task, T* gram) {
-    if (!absorb(gram)) return true;
+  template <class Lanes>
+  GPSR_INLINE bool advance(const Task& task, Memory& memory) {
+    if (!absorb<Lanes>(memory)) return true;
+    if (Lanes::rank() != 0) return false;
     Fit& fit = task.fits[request.tree];
-    report(fit, loss, task.all_rows().weight, request.line);
+    report(fit, loss, task.datasets[request.dataset].all_rows.weight, request.line);
     fit.work = work;
     fit.iterations = 0;
     fit.status = FitStatus::kNoConstants;
     fit.rolled_back = false;
+    fit.has_untried_step = false;
     return false;
   }
 
-  GPSR_INLINE void restart(std::int64_t rows) {
-    request.rows = rows;
-    sweeps = 0;
-  }
-
   /// Takes in a sweep. True when `loss` is final.
-  GPSR_INLINE bool absorb(T* gram) {
-    work += request.rows * request.program.size;
-    const Projection<T> projection = project(gram, request.column_count(), request.linear, request.line);
+  template <class Lanes>
+  GPSR_INLINE bool absorb(Memory& memory) {
+    const Code<Room>& code = memory.tree.code;
+    work += request.rows * code.program.size;
+    const Projection<T> projection = project<Lanes>(memory.gram, code.column_count(), code.linear, request.line);
     loss = projection.loss;
     return projection.is_settled || ++sweeps == kScoreSweeps;
   }

@@ -14,34 +14,51 @@ namespace {
 constexpr int kMostIterations = 60000;
 
 void check(const Solver::Work& work, const SolverOptions& options) {
-  if (work.data.targets() != 1 && work.data.targets() != work.trees.size()) {
-    throw InputError("the data has " + std::to_string(work.data.targets()) + " targets for " +
-                     std::to_string(work.trees.size()) + " trees; give one for all, or one a tree");
+  for (const Dataset& data : work.datasets) {
+    if (data.targets() == 1 || data.targets() == work.trees.trees) continue;
+    throw InputError("the data has " + std::to_string(data.targets()) + " targets for " +
+                     std::to_string(work.trees.trees) + " trees; give one for all, or one a tree");
   }
   if (options.iterations < 0 || options.iterations > kMostIterations) {
     throw InputError("the solver's iterations must be from 0 to " + std::to_string(kMostIterations));
   }
-  if (options.rows < 0 || options.rows % kRowPadding != 0) {
+  if (std::min(options.rows, options.fit_rows) < 0 || (options.rows | options.fit_rows) % kRowPadding != 0) {
     throw InputError("the solver's rows must be a multiple of " + std::to_string(kRowPadding));
   }
 }
 
 /// Samples of 128, 2,048 and 32,768 rows, as far as each is at most a third of the whole.
-void plan_stages(const Dataset& data, Task& task) {
-  const SolverOptions& options = task.options;
-  const std::int64_t rows = options.rows > 0 ? std::min(options.rows, data.rows()) : data.rows();
-  task.stage_count = 0;
+StagedData in_stages(const Dataset& data, const SolverOptions& options) {
+  const std::int64_t all = options.rows > 0 ? std::min(options.rows, data.rows()) : data.rows();
+  const std::int64_t rows = options.fit_rows > 0 ? std::min(options.fit_rows, all) : all;
+  StagedData staged{
+      .narrow = data.view<float>(), .wide = data.view<double>(), .all_rows = {all, data.weight_of_first(all)}};
   if (options.sample_first && options.method == Method::kLevenbergMarquardt && options.damping == Damping::kAdaptive) {
-    for (std::int64_t sample = kRowPadding; 3 * sample <= rows && task.stage_count < kMaxStages - 1; sample *= 16) {
-      task.stages[task.stage_count++] = {sample, data.weight_of_first(sample)};
+    for (std::int64_t sample = kRowPadding; 3 * sample <= rows && staged.stage_count < kMaxStages - 1; sample *= 16) {
+      staged.stages[staged.stage_count++] = {sample, data.weight_of_first(sample)};
     }
   }
-  task.stages[task.stage_count++] = {rows, data.weight_of_first(rows)};
+  staged.stages[staged.stage_count++] = {rows, data.weight_of_first(rows)};
+  return staged;
 }
 
-std::size_t scratch_bytes(const Device& device, const Task& task) {
-  if (device.is_gpu()) return gpu_scratch_bytes(device, task);
-  return task.options.runner == Runner::kIntra ? WavePlan(task, WavePlan::kCpuItems).bytes() : 0;
+void choose_runner_of(Task& task, const Device& device) {
+  Runner& runner = task.options.runner;
+  if (runner == Runner::kAuto) runner = Solver::choose_runner(device.is_gpu(), task.most(), task.most_rows);
+}
+
+std::size_t aligned(std::size_t bytes) { return (bytes + 255) / 256 * 256; }
+
+/// The scratch starts with the proposals and the untried steps.
+std::size_t proposal_bytes(const Task& task) {
+  return task.is_guarded() ? aligned(2 * sizeof(double) * task.batch.bounds.all_numbers) : 0;
+}
+
+Footprint footprint_of(const Device& device, const Task& task) {
+  const Footprint proposals{proposal_bytes(task)};
+  if (device.is_gpu()) return proposals + gpu_footprint(device, task);
+  const bool has_waves = task.options.runner == Runner::kIntra;
+  return proposals + Footprint{cpu_queue_bytes(task) + (has_waves ? WavePlan(task, WavePlan::kCpuItems).bytes() : 0)};
 }
 
 CpuEntry& cpu_entry([[maybe_unused]] Isa isa) {
@@ -54,56 +71,56 @@ CpuEntry& cpu_entry([[maybe_unused]] Isa isa) {
 
 }  // namespace
 
-void Solver::score(const Work& work, const SolverOptions& options) { run(work, options, Pass::kScore); }
-
-void Solver::fit(const Work& work, const SolverOptions& options) { run(work, options, Pass::kFit); }
+std::size_t cpu_queue_bytes(const Task& task) { return aligned(sizeof(int) * task.most()); }
 
 Runner Solver::choose_runner(bool is_gpu, std::int64_t trees, std::int64_t rows) {
-  // Too few trees to fill the device, and rows enough to pay for the extra steps.
-  if (trees < (is_gpu ? 1024 : 64) && rows >= 32768) return Runner::kIntra;
+  // Too few trees to fill the device with a block or a core each, and rows enough to pay for the extra steps.
+  if (is_gpu ? trees < 256 && rows > 65536 : trees < 64 && rows >= 32768) return Runner::kIntra;
   // A warp's tile has 128 rows, so on a handful nearly all its lanes would idle.
   return is_gpu && rows <= 8 && trees >= 16384 ? Runner::kInter : Runner::kHybrid;
 }
 
-std::size_t Solver::bytes_needed(const Device& device, int trees, int numbers, std::int64_t rows, Runner runner) {
-  Task task{};
-  task.batch.trees = trees;
-  task.stages[task.stage_count++] = {rows, 0};
-  std::size_t scratch = 0;
-  // With kAuto, a smaller subset may take another runner than the whole batch.
-  for (const Runner candidate : {runner, Runner::kIntra, choose_runner(device.is_gpu(), trees, rows)}) {
-    task.options.runner = candidate;
-    if (candidate == runner || runner == Runner::kAuto) scratch = std::max(scratch, scratch_bytes(device, task));
-  }
-  // The driver reserves the largest kernel's stack for every thread that the GPU can hold.
-  constexpr std::size_t kStackBytesOfWarp = std::size_t{32} * 10240;
-  const std::size_t stacks = device.is_gpu() ? kStackBytesOfWarp * device.concurrency() : 0;
-  return scratch + stacks + sizeof(double) * trees * numbers;
+Footprint Solver::footprint(const Device& device, Pass pass, const Shape& shape, const SolverOptions& options) {
+  Task task{.batch = {.trees = shape.trees, .bounds = shape.bounds},
+            .subset = {&pass, shape.chosen},
+            .pass = pass,
+            .most_rows = shape.rows,
+            .options = options};
+  choose_runner_of(task, device);
+  return footprint_of(device, task);
 }
 
-void Solver::run(const Work& work, const SolverOptions& options, Pass pass) {
+void Solver::reserve(Footprint footprint) {
+  // A GPU copies whole structs, whose unused ends compute-sanitizer would report as uninitialized.
+  if (scratch_.require(device_, footprint.bytes) && device_.is_gpu()) scratch_.clear();
+}
+
+void Solver::run(Pass pass, const Work& work, const SolverOptions& options) {
   check(work, options);
-  if (pass == Pass::kFit) proposed_.require(device_, work.trees.number_capacity());
-  Task task{};
-  task.batch = work.trees.view();
-  task.subset = work.subset;
-  task.scaling = work.scaling;
-  task.proposed = proposed_.data();
-  task.fits = work.fits;
-  task.narrow = work.data.view<float>();
-  task.wide = work.data.view<double>();
-  task.options = options;
-  task.cancel_flag = device_.cancel_flag();
+  Task task{.batch = work.trees,
+            .subset = work.subset,
+            .pass = pass,
+            .scaling = work.scaling,
+            .dataset_of = work.dataset_of,
+            .fits = work.fits,
+            .options = options,
+            .cancel_flag = device_.cancel_flag()};
   if (task.most() == 0) return;
-  plan_stages(work.data, task);
-  if (options.runner == Runner::kAuto) {
-    task.options.runner = choose_runner(device_.is_gpu(), task.most(), task.all_rows().rows);
+  for (std::size_t i = 0; i < work.datasets.size(); ++i) {
+    task.datasets[i] = in_stages(work.datasets[i], options);
+    task.most_rows = std::max(task.most_rows, task.datasets[i].all_rows.rows);
   }
-  scratch_.require(device_, scratch_bytes(device_, task));
+  choose_runner_of(task, device_);
+  reserve(footprint_of(device_, task));
+  task.proposed = task.is_guarded() ? reinterpret_cast<double*>(scratch_.data()) : work.trees.numbers;
+  // The guard can tell whether a step has helped only on the rows of the fit.
+  const bool has_same_rows = options.fit_rows == 0 || options.fit_rows >= task.most_rows;
+  task.untried = task.is_guarded() && has_same_rows ? task.proposed + work.trees.bounds.all_numbers : nullptr;
+  std::byte* const rest = scratch_.data() + proposal_bytes(task);
   if (device_.is_gpu()) {
-    run_on_gpu(device_, task, pass, scratch_.data());
+    run_on_gpu(device_, task, rest);
   } else {
-    cpu_entry(as_cpu(device_).isa())(as_cpu(device_), task, pass, scratch_.data());
+    cpu_entry(as_cpu(device_).isa())(as_cpu(device_), task, rest);
   }
 }
 

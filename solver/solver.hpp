@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "kernels/buffer.hpp"
 #include "kernels/dataset.hpp"
@@ -16,32 +17,39 @@ class Solver {
  public:
   /// The arrays are in device memory, with an entry for each tree of the batch. The trees must be valid.
   struct Work {
-    TreeBatch& trees;
-    const Dataset& data;
-    Fit* fits;  ///< Written for the trees of the subset.
+    BatchView trees;
+    std::span<const Dataset> datasets;  ///< Up to kMaxDatasets, those with the most rows first.
+    Fit* fits;                          ///< Written for the trees of the subset.
     const Scaling* scaling = nullptr;
     Subset subset = {};
+    const std::uint8_t* dataset_of = nullptr;
+  };
+
+  /// All that the memory of a call depends on.
+  struct Shape {
+    int trees;
+    int chosen;  ///< The most in the subset.
+    BatchBounds bounds;
+    std::int64_t rows;
   };
 
   explicit Solver(Device& device) : device_(device) {}
 
-  /// The loss of each tree as it stands.
-  void score(const Work& work, const SolverOptions& options);
-
-  /// Fits each tree's constants in place. In float64 none ends worse than it started.
-  void fit(const Work& work, const SolverOptions& options);
+  /// kScore gives the loss of each tree as it stands. kFit fits its constants in place; if the options ask for the
+  /// guard, none ends worse in float64 than it started.
+  void run(Pass pass, const Work& work, const SolverOptions& options);
 
   /// The runner that `kAuto` stands for. It depends on the shape and the kind of device, never on the thread count.
   static Runner choose_runner(bool is_gpu, std::int64_t trees, std::int64_t rows);
 
-  /// A bound on the device memory that calls on so many trees of so many numbers take, thread stacks included.
-  static std::size_t bytes_needed(const Device& device, int trees, int numbers, std::int64_t rows, Runner runner);
+  /// What such a call takes of the device. It loads the call's kernels.
+  static Footprint footprint(const Device& device, Pass pass, const Shape& shape, const SolverOptions& options);
+
+  /// Allocates the scratch for calls of up to this footprint, which would otherwise do so themselves.
+  void reserve(Footprint footprint);
 
  private:
-  void run(const Work& work, const SolverOptions& options, Pass pass);
-
   Device& device_;
-  Buffer<double> proposed_;
   Buffer<std::byte> scratch_;
 };
 

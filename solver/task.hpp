@@ -3,17 +3,20 @@
 
 #include <cstdint>
 
+#include "kernels/atomics.hpp"
 #include "kernels/dataset.hpp"
 #include "kernels/tree_batch.hpp"
 #include "solver/options.hpp"
 
 namespace gpsr {
 
-/// Some trees of a batch, listed in device memory. With no `trees` it is all of them.
+/// What to do with a tree. A fit includes its guard.
+enum class Pass : std::uint8_t { kNone, kScore, kFit };
+
+/// The trees of a batch whose entry in `passes`, in device memory, is the pass of the call. With none it is all.
 struct Subset {
-  const int* trees = nullptr;
-  const int* count = nullptr;
-  int most = 0;  ///< What the host knows of `*count`.
+  const Pass* passes = nullptr;
+  int most = 0;  ///< What the host knows of their number.
 };
 
 /// A fit may pass through this many ever larger samples of the rows, the last being all of them.
@@ -26,47 +29,53 @@ struct Stage {
 
 /// A fit takes at most this many sweeps beyond its iterations: first looks at each stage, and repeats.
 inline constexpr int kExtraSweeps = 14;
-/// A score takes at most this many, and the guard as many for each of its three.
+/// A score takes at most this many, and the guard as many for each of its four.
 inline constexpr int kScoreSweeps = 4;
 
-struct Task {
-  BatchView batch;
-  Subset subset;
-  const Scaling* scaling;  ///< For each tree, or null for none.
-  double* proposed;        ///< Laid out like `batch.numbers`: the fitted constants, until the guard has passed them.
-  Fit* fits;
+/// The trees of one call may be on so many different datasets.
+inline constexpr int kMaxDatasets = 2;
+
+struct StagedData {
   DataView<float> narrow;
   DataView<double> wide;
   Stage stages[kMaxStages];
   int stage_count;
-  SolverOptions options;
-  const int* cancel_flag;
+  Stage all_rows;  ///< Those of a score and of the guard.
 
   template <class T>
-  [[nodiscard]] GPSR_INLINE const DataView<T>& data() const {
+  [[nodiscard]] GPSR_INLINE const DataView<T>& view() const {
     if constexpr (sizeof(T) == 4) {
       return narrow;
     } else {
       return wide;
     }
   }
-  [[nodiscard]] GPSR_INLINE const Stage& all_rows() const { return stages[stage_count - 1]; }
-  [[nodiscard]] GPSR_INLINE int count() const { return subset.trees == nullptr ? batch.trees : *subset.count; }
-  /// `count()`, or more, for the host.
-  [[nodiscard]] GPSR_INLINE int most() const { return subset.trees == nullptr ? batch.trees : subset.most; }
-  [[nodiscard]] GPSR_INLINE int tree_at(int position) const {
-    return subset.trees == nullptr ? position : subset.trees[position];
-  }
-  [[nodiscard]] GPSR_INLINE bool is_cancelled() const {
-#ifdef __CUDA_ARCH__
-    return *static_cast<const volatile int*>(cancel_flag) != 0;
-#else
-    return __atomic_load_n(cancel_flag, __ATOMIC_RELAXED) != 0;
-#endif
-  }
 };
 
-/// What to do with each tree. A fit includes its guard.
-enum class Pass : std::uint8_t { kScore, kFit };
+struct Task {
+  BatchView batch;
+  Subset subset;
+  Pass pass;
+  const Scaling* scaling;          ///< For each tree, or null for none.
+  const std::uint8_t* dataset_of;  ///< For each tree, or null for the first.
+  /// Laid out like `batch.numbers`: the fitted constants, until the guard has passed them. With no guard it is
+  /// `batch.numbers` itself.
+  double* proposed;
+  double* untried;  ///< The same for a last step that is left for the guard to try. Null if none may be.
+  Fit* fits;
+  std::int64_t most_rows;  ///< Of any dataset.
+  SolverOptions options;
+  const int* cancel_flag;
+  StagedData datasets[kMaxDatasets];
+
+  [[nodiscard]] GPSR_INLINE bool includes(int tree) const {
+    return subset.passes == nullptr || subset.passes[tree] == pass;
+  }
+  /// The number of trees that it includes, or more.
+  [[nodiscard]] GPSR_INLINE int most() const { return subset.passes == nullptr ? batch.trees : subset.most; }
+  [[nodiscard]] GPSR_INLINE int dataset(int tree) const { return dataset_of == nullptr ? 0 : dataset_of[tree]; }
+  [[nodiscard]] GPSR_INLINE bool is_guarded() const { return pass == Pass::kFit && options.guard != Guard::kNone; }
+  [[nodiscard]] GPSR_INLINE bool is_cancelled() const { return is_raised(cancel_flag); }
+};
 
 }  // namespace gpsr

@@ -15,7 +15,7 @@
 
 namespace gpsr {
 
-inline constexpr std::uint64_t kCheckpointVersion = 1;
+inline constexpr std::uint64_t kCheckpointVersion = 2;
 
 /// The run that a state belongs to.
 struct CheckpointHeader {

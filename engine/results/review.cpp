@@ -54,6 +54,11 @@ Review review_front(const Outcome& outcome, const LoadedSamples& data) {
   Review review{.pick = parse(pick, symbols_of(samples.variables)),
                 .estimates = estimate_constants(pick, samples, loss_terms(samples, outcome.config).weights),
                 .warnings = pole_warnings(pick, samples)};
+  if (outcome.progress.generations == 0) {
+    review.warnings.emplace_back(
+        "No generation was completed, so no formula was searched for. Allow more time, or lower population.size or "
+        "data.search_rows.");
+  }
   if (front.noise_is_proportional) {
     review.warnings.emplace_back(R"(The residuals grow with the target. Setting loss to "relative" would suit them.)");
   }

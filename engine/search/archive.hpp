@@ -5,33 +5,38 @@
 #include <string>
 #include <vector>
 
-#include "engine/finish/finish.hpp"
 #include "engine/search/archive_steps.hpp"
-#include "engine/search/evaluator.hpp"
-#include "kernels/primitives.hpp"
+#include "engine/search/plan.hpp"
+#include "engine/search/run.hpp"
+#include "solver/solver.hpp"
 
 namespace gpsr {
 
+/// Its losses are in float64, on the archive's rows. The host keeps a copy, so reading it never waits for the device.
 class Archive {
  public:
-  /// Its losses are on `data`, which must outlive it. Those below `floor` are rounding, and tie.
-  Archive(Device& device, int most_complexity, const Dataset& data, double floor);
+  /// `plan` must outlive it.
+  Archive(Device& device, const Plan& plan);
 
-  static std::size_t bytes_needed(int most_complexity);
+  /// Without the solver's scratch.
+  static std::size_t bytes_needed(const Plan& plan);
+  /// That of `promote`.
+  static Footprint solver_footprint(const Device& device, const Plan& plan);
 
-  /// Takes the promising ones of `scouts`, whose losses are on other rows, through `pass` on the archive's.
-  /// Until `absorb`, that changes nothing that lasts.
-  void audition(Population& scouts, double scouts_floor, Pass pass, Evaluator& evaluator, Tally* tally);
+  // These two only queue work.
 
-  /// Keeps the best of `settlers`, whose losses are on the archive's rows, and of the last audition.
-  void absorb(Population& settlers);
+  /// Takes the most promising trees of `population` through the archive's rows. In a generation that fits constants
+  /// theirs are fitted there, under the guard. It changes nothing that lasts.
+  void promote(Population& population, const std::uint8_t* dataset_of, bool is_fit_due, Solver& solver);
+  /// Keeps the best of those trees, unless `*skip` is nonzero. The host sees that after the device's next wait.
+  void absorb(const int* skip, Tally* tally);
 
   /// The trees that no shorter one matches, in device memory.
   [[nodiscard]] BatchView front();
-  [[nodiscard]] Leader leader() const { return leader_.download()[0]; }
+  [[nodiscard]] Leader leader() const { return *leader_copy_.data(); }
 
   /// A member for each niche, empty where it has none.
-  [[nodiscard]] std::vector<Member> holders() const { return holders_.download(); }
+  [[nodiscard]] std::vector<Member> holders() const { return holders_.members_in(holders_copy_.data()); }
   /// The same from a section, which must come from an archive of this shape. Throws InputError.
   [[nodiscard]] std::vector<Member> decode_holders(const SearchState& state, const std::string& name) const;
   /// Takes in the holders of another archive on the same rows.
@@ -39,26 +44,29 @@ class Archive {
 
   void save(SearchState& state) const;
   void load(const SearchState& state);
+  /// Scores the holders again, for a state that was saved on other rows.
+  void rescore();
 
  private:
-  void list_front();
+  void set_holders(const std::vector<Member>& members);
+  void publish();
 
   Device& device_;
-  int most_complexity_;
-  const Dataset& data_;
-  double floor_;
+  const Plan& plan_;
+  Dataset data_;
+  Buffer<Promotion> promotions_;
   Population holders_;
-  Buffer<double> records_;
   Buffer<TreeRange> front_;
   Buffer<Leader> leader_;
+  HostCopy<std::byte> holders_copy_;
+  HostCopy<Leader> leader_copy_;
 
+  // For each of the islands' datasets, and each niche.
   Population nominees_;
+  Buffer<double> records_;
   Buffer<Counter> bids_;
   Buffer<double> claims_;
-  Buffer<std::uint8_t> is_nominated_;
-  Buffer<int> chosen_;
-  Buffer<int> chosen_count_;
-  Primitives primitives_;
+  Buffer<Pass> passes_;
 };
 
 /// For each niche, the better of two archives' holders. The first wins a tie.

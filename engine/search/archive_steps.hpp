@@ -1,11 +1,13 @@
 // The steps that keep the best tree of each niche.
+//
+// An island's losses are on its own rows and weights, and may be those of float32. So for each dataset and niche the
+// best tree is a nominee, and competes for the niche only after the solver has taken it through the archive's rows.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/for_each.hpp"
-#include "operators/population.hpp"
+#include "engine/search/evaluation_steps.hpp"
 
 namespace gpsr {
 
@@ -31,104 +33,132 @@ GPSR_INLINE int bidder(Counter bid) { return static_cast<int>(~bid & ((1U << kBi
 struct BidForNiche {
   static constexpr int kGrain = kLightStep;
   PopulationView population;
-  Counter* bids;
+  const std::uint8_t* dataset_of;
+  int niches;
+  Counter* bids;  ///< For each dataset and niche.
 
   GPSR_INLINE void operator()(int tree) const {
     const double loss = population.fits[tree].loss;
-    if (loss <= 1e300) atomic_max(&bids[niche_of(population, tree)], ~(loss_bits(loss) << kBidTreeBits | tree));
+    if (!(loss <= 1e300)) return;
+    const Counter bid = ~(loss_bits(loss) << kBidTreeBits | tree);
+    atomic_max(&bids[dataset_of[tree] * niches + niche_of(population, tree)], bid);
   }
 };
 
-/// For each niche: whether its best scout is worth scoring on the archive's rows. Scouts see few rows, so one that
-/// falls a little short of the scouts' record may still be the better tree.
+/// How far to trust the losses on one of the islands' datasets.
+struct Promotion {
+  double loss_floor;
+  /// A tree that is worse than its niche's record by up to this factor may still be the better one on the archive's
+  /// rows.
+  double allowance;
+};
+
+/// For each dataset and niche: whether its best tree is worth taking through the archive's rows.
 struct Nominate {
   static constexpr int kGrain = kLightStep;
+  /// The same for the record of a simpler niche. On noisy data a tree that loses narrowly to one may be the law.
   static constexpr double kAllowance = 1.1;
   static constexpr double kSameLoss = 1e-4;
-  PopulationView scouts;
+  PopulationView population;
+  int niches;
+  const Promotion* promotions;
   Counter* bids;
-  const double* records;  ///< For each niche, the least loss that a scout has had.
-  double floor;
+  const double* records;  ///< The least loss that a nominee has had on its island.
+  Pass pass;
   PopulationView nominees;
-  double* claims;  ///< The nominee's loss as a scout.
-  std::uint8_t* is_nominated;
+  double* claims;  ///< That of this one.
+  Pass* passes;
 
-  GPSR_INLINE void operator()(int niche) const {
-    const Counter bid = bids[niche];
-    bids[niche] = 0;
-    is_nominated[niche] = 0;
+  GPSR_INLINE void operator()(int place) const {
+    const Counter bid = bids[place];
+    bids[place] = 0;
+    passes[place] = Pass::kNone;
     if (bid == 0) return;
     const int tree = bidder(bid);
-    const double loss = std::fmax(scouts.fits[tree].loss, floor);
-    if (scouts.is_new[tree] == 0 && !(loss < records[niche])) return;
-    for (int other = 0; other <= niche; ++other) {
-      if (other % kNichesOfComplexity > niche % kNichesOfComplexity) continue;
+    const Promotion promotion = promotions[place / niches];
+    const double loss = std::fmax(population.fits[tree].loss, promotion.loss_floor);
+    if (!(loss < (population.is_new[tree] != 0 ? promotion.allowance : 1) * records[place])) return;
+    for (int other = place; other >= place - place % niches; --other) {
+      if (other % kNichesOfComplexity > place % kNichesOfComplexity) continue;
       if (loss > kAllowance * records[other] || std::abs(loss - records[other]) <= kSameLoss * loss) return;
     }
-    scouts.copy_to_slot(tree, nominees, niche);
-    claims[niche] = loss;
-    is_nominated[niche] = 1;
+    population.copy_to_slot(tree, nominees, place);
+    claims[place] = loss;
+    passes[place] = pass;
   }
 };
 
-/// For each niche: keeps the best of its holder, its nominee and its best settler.
+/// For each niche: keeps the best of its holder and its nominees.
 struct FillNiche {
   static constexpr int kGrain = kLightStep;
-  PopulationView settlers;
-  Counter* bids;
   PopulationView nominees;
   const double* claims;
-  const std::uint8_t* is_nominated;
+  const Pass* passes;
+  const int* skip;
   double* records;
   PopulationView holders;
+  Tally* tally;
 
   GPSR_INLINE void operator()(int niche) const {
-    if (is_nominated[niche] != 0) {
-      records[niche] = std::fmin(records[niche], claims[niche]);
-      offer(nominees, niche, niche);
+    if (*skip != 0) return;
+    for (int place = niche; place < nominees.trees.trees; place += holders.trees.trees) {
+      if (passes[place] == Pass::kNone) continue;
+      atomic_add(&tally->swept_rows, swept_rows(nominees, place));
+      records[place] = std::fmin(records[place], claims[place]);
+      if (nominees.fits[place].loss < holders.fits[niche].loss) nominees.copy_to_slot(place, holders, niche);
     }
-    if (bids[niche] != 0) offer(settlers, bidder(bids[niche]), niche);
-    bids[niche] = 0;
-  }
-
- private:
-  GPSR_INLINE void offer(const PopulationView& from, int tree, int niche) const {
-    if (from.fits[tree].loss < holders.fits[niche].loss) from.copy_to_slot(tree, holders, niche);
   }
 };
 
 /// The archive's least loss, and the complexity of the shortest tree that has it, its scale and offset included.
 struct Leader {
   double loss;
-  std::int32_t complexity;
-  std::int32_t front_size;
+  std::int64_t complexity;
 };
 
-/// One thread. It lists the front of loss against complexity, as ranges into the holders' arrays.
+/// One group. It lists the front of loss against complexity, as ranges into the holders' arrays.
 struct ListFront {
   static constexpr int kGrain = 1;
+  struct Shared {
+    double losses[kMaxNodes];  ///< The least of each complexity,
+    int niches[kMaxNodes];     ///< and where it is.
+    int front[kMaxNodes];
+    int front_size;
+  };
+
   PopulationView holders;
   double floor;
   TreeRange* front;  ///< One for each complexity. The front is repeated to fill it.
   Leader* leader;
 
-  GPSR_INLINE void operator()(int /*thread*/) const {
+  template <class Group>
+  GPSR_INLINE void operator()(Group group, Shared& shared, int /*index*/) const {
     const int complexities = holders.trees.trees / kNichesOfComplexity;
-    Leader best{__builtin_huge_val(), 0, 0};
-    for (int first = 0; first < holders.trees.trees; first += kNichesOfComplexity) {
-      int niche = first;
-      for (int other = first; other < first + kNichesOfComplexity; ++other) {
+    for (int i = group.rank(); i < complexities; i += group.size()) {
+      int niche = i * kNichesOfComplexity;
+      for (int other = niche + 1; other < (i + 1) * kNichesOfComplexity; ++other) {
         if (holders.fits[other].loss < holders.fits[niche].loss) niche = other;
       }
-      if (!(holders.fits[niche].loss < best.loss) || best.loss <= floor) continue;
-      front[best.front_size] = holders.trees.ranges[niche];
-      best = {holders.fits[niche].loss, holders.complexity[niche] + 2 * static_cast<int>(holders.scaling[niche]),
-              best.front_size + 1};
+      shared.losses[i] = holders.fits[niche].loss;
+      shared.niches[i] = niche;
     }
-    for (int i = best.front_size; i < complexities; ++i) {
-      front[i] = best.front_size == 0 ? TreeRange{} : front[i - best.front_size];
+    group.sync();
+    if (group.rank() == 0) {
+      double least = __builtin_huge_val();
+      int size = 0;
+      for (int i = 0; i < complexities && least > floor; ++i) {
+        if (!(shared.losses[i] < least)) continue;
+        least = shared.losses[i];
+        shared.front[size++] = shared.niches[i];
+      }
+      shared.front_size = size;
+      const int best = size > 0 ? shared.front[size - 1] : 0;
+      *leader = {least, holders.complexity[best] + 2 * static_cast<int>(holders.scaling[best])};
     }
-    *leader = best;
+    group.sync();
+    for (int i = group.rank(); i < complexities; i += group.size()) {
+      front[i] = shared.front_size == 0 ? TreeRange{} : holders.trees.ranges[shared.front[i % shared.front_size]];
+    }
   }
 };
 

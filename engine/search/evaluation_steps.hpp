@@ -4,11 +4,18 @@
 #include <cstdint>
 
 #include "engine/search/schedule.hpp"
+#include "kernels/for_each.hpp"
+#include "operators/islands.hpp"
 #include "operators/population.hpp"
 #include "operators/selection.hpp"
 #include "solver/task.hpp"
 
 namespace gpsr {
+
+/// Of the solver's last call on this tree.
+GPSR_INLINE Counter swept_rows(const PopulationView& population, int tree) {
+  return population.fits[tree].work / population.trees.ranges[tree].size;
+}
 
 struct ChooseWork {
   static constexpr int kGrain = kLightStep;
@@ -16,8 +23,7 @@ struct ChooseWork {
   FitPlan plan;
   std::uint64_t seed;
   std::int64_t generation;
-  std::uint8_t* to_score;
-  std::uint8_t* to_fit;
+  Pass* passes;
 
   GPSR_INLINE void operator()(int tree) const {
     const int constants = population.trees.ranges[tree].number_count;
@@ -27,48 +33,78 @@ struct ChooseWork {
     if (fits && plan.shares[class_of(constants)] < 1) {
       fits = Random(seed, generation, tree, Purpose::kFitting).chance(plan.shares[class_of(constants)]);
     }
-    to_fit[tree] = static_cast<std::uint8_t>(fits);
-    to_score[tree] = static_cast<std::uint8_t>(!fits && population.is_new[tree] != 0);
+    passes[tree] = fits ? Pass::kFit : (population.is_new[tree] != 0 ? Pass::kScore : Pass::kNone);
   }
 };
 
-/// For each position of a subset that the solver has just been through.
-struct CountRows {
+/// For each position of the scored population, in order of loss. The losses of different islands cannot be compared,
+/// so each fits its share of the best so many, and the islands take turns at what does not divide.
+struct ChooseBest {
   static constexpr int kGrain = kLightStep;
   PopulationView population;
-  Subset subset;
+  Islands islands;
+  const int* order;
+  int best;
+  std::int64_t turn;
+  Pass* passes;
   Tally* tally;
 
   GPSR_INLINE void operator()(int position) const {
-    if (position >= *subset.count) return;
-    const int tree = subset.trees[position];
-    atomic_add(&tally->swept_rows, population.fits[tree].work / population.trees.ranges[tree].size);
+    const int island = islands.of(position);
+    const Islands shares{best, islands.count};
+    if (position - islands.begin(island) >= shares.size(static_cast<int>((island + turn) % islands.count))) return;
+    const int tree = order[position];
+    // The fit will overwrite the record of this.
+    if (passes[tree] == Pass::kScore) atomic_add(&tally->swept_rows, swept_rows(population, tree));
+    passes[tree] = Pass::kFit;
   }
 };
 
-/// For each position of the ranked population.
-struct CountYield {
-  static constexpr int kGrain = kLightStep;
+/// One thread. A cancel may come at any moment, and all the steps that change what lasts must agree on whether it had.
+struct NoteCancel {
+  static constexpr int kGrain = 1;
+  const int* cancel_flag;
+  int* is_dropped;
+
+  GPSR_INLINE void operator()(int /*thread*/) const { *is_dropped = static_cast<int>(is_raised(cancel_flag)); }
+};
+
+/// For each island of the ranked population.
+struct CountWork {
+  static constexpr int kGrain = 64;
   /// Breeding a tree costs about as much as visiting each of its nodes on so many rows.
   static constexpr int kRowsOfBreeding = 1024;
+  static constexpr int kCounters = sizeof(Tally) / sizeof(Counter);
+  using Shared = Tally;
   PopulationView population;
   Islands islands;
   SelectionSettings selection;
   const int* ranked;
+  const Pass* passes;
+  const int* skip;
   Tally* tally;
 
-  GPSR_INLINE void operator()(int position) const {
-    const int tree = ranked[position];
-    const TreeRange range = population.trees.ranges[tree];
-    atomic_add(&tally->nodes, range.size);
-    if (population.is_new[tree] == 0 || range.number_count == 0) return;
-    const Fit& fit = population.fits[tree];
-    Yield& yield =
-        (fit.status == FitStatus::kNoConstants ? tally->scored : tally->fitted)[class_of(range.number_count)];
-    atomic_add(&yield.work, fit.work + Counter{kRowsOfBreeding} * range.size);
-    const int island = islands.of(position);
+  template <class Group>
+  GPSR_INLINE void operator()(Group group, Tally& own, int island) const {
+    if (*skip != 0) return;
+    if (group.rank() == 0) own = {};
+    group.sync();
     const int elites = elite_count(selection, islands.size(island));
-    if (position - islands.begin(island) < (elites > 0 ? elites : 1)) atomic_add(&yield.elites, 1);
+    for (int rank = group.rank(); rank < islands.size(island); rank += group.size()) {
+      const int tree = ranked[islands.begin(island) + rank];
+      const TreeRange range = population.trees.ranges[tree];
+      group.add(own.nodes, range.size);
+      if (passes[tree] != Pass::kNone) group.add(own.swept_rows, swept_rows(population, tree));
+      if (population.is_new[tree] == 0 || range.number_count == 0) continue;
+      const Fit& fit = population.fits[tree];
+      Yield& yield = (fit.status == FitStatus::kNoConstants ? own.scored : own.fitted)[class_of(range.number_count)];
+      group.add(yield.work, fit.work + Counter{kRowsOfBreeding} * range.size);
+      if (rank < (elites > 0 ? elites : 1)) group.add(yield.elites, 1);
+    }
+    group.sync();
+    for (int i = group.rank(); i < kCounters; i += group.size()) {
+      atomic_add(reinterpret_cast<Counter*>(tally) + i, reinterpret_cast<const Counter*>(&own)[i]);
+    }
   }
 };
 

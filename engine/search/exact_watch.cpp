@@ -8,7 +8,8 @@ namespace gpsr {
 Candidate candidate_of(const Member& member) { return {member.tree, member.fit.scale, member.fit.offset}; }
 
 ExactWatch::ExactWatch(const Plan& plan, Finisher& finisher)
-    : finisher_(finisher), suspicious_loss_(1e-8 * plan.survey.rows.variance + 100 * plan.settlers.loss_floor) {}
+    : finisher_(finisher),
+      suspicious_loss_(1e-8 * plan.survey.rows.variance + 100 * plan.loss_floor(plan.survey.rows)) {}
 
 bool ExactWatch::is_exact(const Search& search, Finisher::Deadline deadline) {
   if (!(search.least_loss() <= suspicious_loss_)) return false;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <set>
-#include <vector>
 
 #include "engine/finish/finish.hpp"
 #include "engine/search/search.hpp"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
 #include "engine/search/survey.hpp"
 #include "operators/breeder.hpp"
@@ -15,18 +14,23 @@ struct Seat {
   int ranks = 1;
 };
 
-/// Settlers evolve on all of the search's rows, up to the full size, and are never restarted. Scouts try short trees
-/// on a few rows, and start afresh when they stall.
+/// The first islands are the main ones: they evolve on all of the search's rows, up to the full size, and are never
+/// restarted. The exploring islands after them try short trees on a few rows, and start afresh when they stall.
 struct Plan {
   Config config;  ///< Resolved.
   Survey survey;
-  SolverOptions solver;
-  BreederSettings settlers;
-  std::optional<BreederSettings> scouts;
+  SolverOptions solver;  ///< For the population.
+  BreederSettings breeder;
+  int main_islands = 0;
   Seat seat;
 
   /// Of this rank.
-  [[nodiscard]] int trees() const { return settlers.islands.trees + (scouts ? scouts->islands.trees : 0); }
+  [[nodiscard]] int trees() const { return breeder.trees; }
+  [[nodiscard]] bool explores() const { return main_islands < breeder.islands().count; }
+  /// The loss that rounding alone would leave on these rows.
+  [[nodiscard]] double loss_floor(const RowSet& rows) const {
+    return rows.mean_square * (solver.precision == Precision::kFloat32 ? 1e-13 : 1e-28);
+  }
 };
 
 /// It depends on the kind of device, and never on the number of threads. Throws InputError if a rank would have no

@@ -7,9 +7,9 @@
 
 #include "engine/data/repeats.hpp"
 #include "engine/search/briefing.hpp"
-#include "engine/search/device_choice.hpp"
 #include "engine/search/exact_watch.hpp"
 #include "engine/search/search.hpp"
+#include "engine/search/setup.hpp"
 #include "engine/search/starting_trees.hpp"
 #include "engine/search/team.hpp"
 #include "engine/search/watchdog.hpp"
@@ -23,16 +23,14 @@ Clock::duration duration_of(double seconds) {
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
-Seat seat_of(const Peers* peers) { return peers != nullptr ? Seat{peers->rank(), peers->size()} : Seat{}; }
-
 /// Drives a search to its end. All that concerns the clock and the stop limits is here.
 class Run {
  public:
-  Run(const Config& config, const Samples& samples, const RunHooks& hooks, Clock::time_point start)
-      : start_(start),
+  Run(Setup setup, const Samples& samples, const RunHooks& hooks, Clock::time_point start)
+      : start_(start + setup.opening),
         hooks_(hooks),
-        device_(choose_device(config, hooks, hooks.peers != nullptr ? hooks.peers->placement() : Placement{})),
-        plan_(make_plan(config, samples, device_->is_gpu(), seat_of(hooks.peers))),
+        device_(std::move(setup.device)),
+        plan_(std::move(setup.plan)),
         given_(given_formulas(plan_, samples)),
         search_(*device_, plan_, starting_trees(plan_, given_)),
         team_(hooks.peers, plan_, search_),
@@ -43,7 +41,10 @@ class Run {
     if (plan_.seat.rank == 0 && hooks.peers != nullptr) {
       brief_helpers(*hooks.peers, helpers_config(), samples, hooks.resume, seconds());
     }
+    // Another rank may still be opening its GPU.
+    const Clock::time_point before_roll = Clock::now();
     const std::int64_t furthest = team_.call_roll();
+    if (device_->is_gpu()) start_ += Clock::now() - before_roll;
     // The recorded config must repeat the run, though a resume may name a limit that is already passed.
     if (auto& limit = plan_.config.stop.generations) limit = std::max(*limit, furthest);
     start_ -= duration_of(std::min(search_.progress().seconds, 1e9));
@@ -52,9 +53,10 @@ class Run {
 
   Outcome complete() {
     const StopReason reason = evolve();
-    const Finisher::Deadline deadline = finishing_deadline(reason);
     write_checkpoint();
     if (hooks_.on_population) hooks_.on_population(search_.trees());
+    // Only now, since a large checkpoint would take much of the finish's time.
+    const Finisher::Deadline deadline = finishing_deadline(reason);
     std::vector<Candidate> candidates = given_;
     for (const Member& member : team_.finalists()) candidates.push_back(candidate_of(member));
     Front front = finisher_.finish(candidates, deadline);
@@ -89,8 +91,8 @@ class Run {
     constexpr int kMostTrees = 8192;
     const Config& config = plan_.config;
     const int trees = *config.population.size / *config.population.islands;
-    if (!device_->is_gpu() || !config.experimental.niches || trees <= kMostTrees || !hooks_.on_message) return;
-    hooks_.on_message(Severity::kWarning, "one GPU thread ranks each island, which is slow with " +
+    if (!device_->is_gpu() || trees <= kMostTrees || !hooks_.on_message) return;
+    hooks_.on_message(Severity::kWarning, "one block of GPU threads ranks each island, which is slow with " +
                                               std::to_string(trees) + " trees. Raise population.islands.");
   }
 
@@ -98,7 +100,7 @@ class Run {
     const Watchdog watchdog(*device_, deadline_, hooks_.interrupt);
     const double interval = plan_.config.checkpoint_seconds;
     double saved = seconds();
-    for (std::optional<StopReason> reason = reason_to_stop();; reason = advance(watchdog)) {
+    for (std::optional<StopReason> reason = reason_to_stop();; reason = advance()) {
       if (!reason && !team_.is_meeting_due()) continue;
       const Decision decision = team_.meet({reason, interval > 0 && seconds() >= saved + interval});
       if (decision.stop) return *decision.stop;
@@ -109,8 +111,8 @@ class Run {
   }
 
   /// One generation, and then any reason to stop.
-  std::optional<StopReason> advance(const Watchdog& watchdog) {
-    if (!search_.advance([&] { return watchdog.has_fired(); })) {
+  std::optional<StopReason> advance() {
+    if (!search_.advance()) {
       return is_interrupted() ? StopReason::kInterrupt : StopReason::kSeconds;
     }
     search_.progress().seconds = seconds();
@@ -146,7 +148,7 @@ class Run {
     if (hooks_.on_checkpoint) hooks_.on_checkpoint(plan_.config, team_.progress(), state);
   }
 
-  Clock::time_point start_;  ///< As if a resumed run had never stopped.
+  Clock::time_point start_;  ///< As if a resumed run had never stopped, and the device had opened at once.
   const RunHooks& hooks_;
   std::unique_ptr<Device> device_;
   Plan plan_;
@@ -163,14 +165,16 @@ class Run {
 Outcome run_search(const Config& config, const Samples& samples, const RunHooks& hooks) {
   const Clock::time_point start = Clock::now();
   const std::optional<Samples> merged = merge_copies(samples);
-  return Run(config, merged ? *merged : samples, hooks, start).complete();
+  const Samples& rows = merged ? *merged : samples;
+  return Run(set_up(config, rows, hooks), rows, hooks, start).complete();
 }
 
 void help_search(RunHooks hooks) {
   try {
     const Briefing briefing = await_briefing(*hooks.peers);
     hooks.resume = briefing.resume ? &*briefing.resume : nullptr;
-    Run(briefing.config, briefing.samples, hooks, Clock::now() - duration_of(briefing.seconds)).help();
+    const Clock::time_point start = Clock::now() - duration_of(briefing.seconds);
+    Run(set_up(briefing.config, briefing.samples, hooks), briefing.samples, hooks, start).help();
   } catch (const Dismissed&) {  // NOLINT(bugprone-empty-catch): rank 0 says why.
   } catch (const std::exception& failure) {
     report_failure(*hooks.peers, failure);

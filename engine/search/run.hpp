@@ -65,7 +65,7 @@ struct Outcome {
   int ranks = 1;
   StopReason stopped_by = StopReason::kGenerations;
   Progress progress;           ///< After the last whole generation.
-  double seconds = 0;          ///< The whole call, finishing included.
+  double seconds = 0;          ///< The whole call, with the finish but without opening the device.
   double fit_seconds = 0;      ///< The part spent optimizing constants.
   StageSeconds stage_seconds;  ///< Of this call alone.
   Front front;

@@ -46,10 +46,11 @@ Candidate in_search_units(const Expression& formula, const Plan& plan) {
 std::vector<Candidate> given_formulas(const Plan& plan, const Samples& samples) {
   const Config& config = plan.config;
   if (!config.starting_formulas) return {};
-  if (std::cmp_greater(config.starting_formulas->size(), plan.settlers.islands.trees)) {
+  const int room = plan.breeder.islands().begin(plan.main_islands);
+  if (std::cmp_greater(config.starting_formulas->size(), room)) {
     throw InputError(fmt::format(
         "initialization.formulas lists {} formulas, and this population has room for {}. Raise population.size",
-        config.starting_formulas->size(), plan.settlers.islands.trees));
+        config.starting_formulas->size(), room));
   }
   const Grammar grammar = grammar_of(config);
   std::vector<Candidate> given;

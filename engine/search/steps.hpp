@@ -5,4 +5,4 @@
 #include "engine/search/evaluation_steps.hpp"
 
 #define GPSR_SEARCH_STEPS(X) \
-  X(ChooseWork) X(CountRows) X(CountYield) X(BidForNiche) X(Nominate) X(FillNiche) X(ListFront)
+  X(ChooseWork) X(ChooseBest) X(NoteCancel) X(CountWork) X(BidForNiche) X(Nominate) X(FillNiche) X(ListFront)

@@ -111,10 +111,13 @@ HostColumns RowSet::columns() const {
   return {{samples.inputs.begin(), samples.inputs.end()}, {samples.target}, samples.weights};
 }
 
-Survey survey_samples(const Samples& samples, const Config& config, std::size_t most_rows) {
-  const bool has_scouts = config.experimental.scouts && config.population.islands > 1;
+std::size_t RowSet::bytes_on_device() const {
+  return Dataset::bytes_needed(static_cast<std::int64_t>(samples.rows()), std::ssize(samples.inputs), 1);
+}
+
+Survey survey_samples(const Samples& samples, const Config& config, RowLimits limits) {
   const LossTerms loss = loss_terms(samples, config);
-  const Samples seen = take_rows(samples, loss.weights, most_rows);
+  const Samples seen = take_rows(samples, loss.weights, limits.archive);
   Survey survey{.units = choose_units(seen)};
   survey.rows = measured(to_units(seen, survey.units));
   survey.user_huber_delta = loss.huber_delta;
@@ -128,11 +131,14 @@ Survey survey_samples(const Samples& samples, const Config& config, std::size_t 
     for (std::size_t row = 0; row < kProbeRows; ++row)
       probe.values[row] = static_cast<float>(column[row % column.size()]);
   }
-  Samples few = take_rows(scaled, scaled.weights, kRowPadding);
+  RowSet main = measured(take_rows(scaled, scaled.weights, limits.main));
+  survey.search_rows = main.samples.rows();
+  if (config.experimental.fence && limits.exploring > 0) add_fence(main.samples);
+  survey.island_rows.push_back(std::move(main));
+  if (limits.exploring == 0) return survey;
+  Samples few = take_rows(scaled, scaled.weights, limits.exploring);
   if (config.experimental.level_weights && config.loss == Loss::kSquared) level_weights(few);
-  survey.scouts_rows = measured(std::move(few));
-  survey.settlers_rows = survey.rows;
-  if (config.experimental.fence && has_scouts) add_fence(survey.settlers_rows.samples);
+  survey.island_rows.push_back(measured(std::move(few)));
   return survey;
 }
 

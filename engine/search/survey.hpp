@@ -17,23 +17,29 @@ struct RowSet {
   double variance = 0;
 
   [[nodiscard]] HostColumns columns() const;
+  [[nodiscard]] std::size_t bytes_on_device() const;
 };
 
 struct Survey {
   Units units;
-  RowSet rows;
-  /// The same, and where there are scouts a fence: weightless rows around the data, on which a tree must be valid
-  /// too. Fitting otherwise tends to put the edge of a root's or a logarithm's domain just past the last row.
-  RowSet settlers_rows;
-  RowSet scouts_rows;
+  RowSet rows;  ///< The archive's.
+  /// The main islands', and then those of any exploring ones.
+  std::vector<RowSet> island_rows;
+  std::size_t search_rows = 0;  ///< The real rows among the main islands'.
   std::vector<Probe> inputs;
   double huber_delta = 0;   ///< In the search's units.
   double to_user_loss = 1;  ///< The root of the factor from the search's loss to the user's.
   double user_huber_delta = 0;
 };
 
-/// The search sees at most `most_rows`. A sample holds each column's extremes, so that a tree that is valid on it is
-/// nearly always valid on the rest.
-Survey survey_samples(const Samples& samples, const Config& config, std::size_t most_rows);
+/// How many rows each part of the search may see.
+struct RowLimits {
+  std::size_t archive;
+  std::size_t main;
+  std::size_t exploring;  ///< Zero if there are no such islands.
+};
+
+/// A sample holds each column's extremes, so that a tree that is valid on it is nearly always valid on the rest.
+Survey survey_samples(const Samples& samples, const Config& config, RowLimits limits);
 
 }  // namespace gpsr

@@ -1,7 +1,7 @@
 // What one generation cost and gained, as the device counts it.
 #pragma once
 
-#include "kernels/for_each.hpp"
+#include "kernels/atomics.hpp"
 
 namespace gpsr {
 

@@ -14,7 +14,6 @@ Watchdog::Watchdog(Device& device, std::optional<Clock::time_point> deadline, co
       alarm_.wait_for(lock, stop, kPoll, [] { return false; });
       if (stop.stop_requested()) return;
     }
-    has_fired_ = true;
     try {
       device.cancel();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the run's own next call reports a failed device.

@@ -19,11 +19,7 @@ class Watchdog {
   /// `interrupt` may be null.
   Watchdog(Device& device, std::optional<Clock::time_point> deadline, const std::atomic<bool>* interrupt);
 
-  /// True from just before the device is cancelled.
-  [[nodiscard]] bool has_fired() const { return has_fired_; }
-
  private:
-  std::atomic<bool> has_fired_ = false;
   std::mutex mutex_;
   std::condition_variable_any alarm_;
   std::jthread thread_;

@@ -1,12 +1,14 @@
 #include "kernels/cpu/cpu_device.hpp"
 
 #include <fmt/core.h>
+#include <omp.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <ctime>
 #include <fstream>
 #include <limits>
 #include <new>
@@ -37,6 +39,12 @@ std::size_t available_memory() {
   return bytes;
 }
 
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
 }  // namespace
 
 bool CpuDevice::is_gpu() const { return false; }
@@ -46,6 +54,8 @@ std::string CpuDevice::name() const { return fmt::format("cpu ({})", isa_name(is
 int CpuDevice::concurrency() const { return threads_; }
 
 std::size_t CpuDevice::free_bytes() const { return available_memory(); }
+
+std::size_t CpuDevice::bytes_for_stacks(std::size_t /*stack_bytes*/) const { return 0; }
 
 void* CpuDevice::allocate(std::size_t bytes) { return ::operator new(bytes, kAlignment); }
 
@@ -59,17 +69,48 @@ void CpuDevice::clear(void* memory, std::size_t bytes) { std::memset(memory, 0, 
 
 void CpuDevice::synchronize() {}
 
+void* CpuDevice::allocate_on_host(std::size_t bytes) { return allocate(bytes); }
+
+void CpuDevice::release_on_host(void* memory) noexcept { release(memory); }
+
+void CpuDevice::queue_download(void* to, const void* from, std::size_t bytes) { download(to, from, bytes); }
+
+void CpuDevice::mark_time() { marks_.push_back(std::chrono::steady_clock::now()); }
+
+std::vector<double> CpuDevice::take_laps() {
+  std::vector<double> laps;
+  for (std::size_t i = 1; i < marks_.size(); ++i) {
+    laps.push_back(std::chrono::duration<double>(marks_[i] - marks_[i - 1]).count());
+  }
+  marks_.clear();
+  return laps;
+}
+
 void CpuDevice::cancel() { std::atomic_ref(cancelled_).store(1, std::memory_order_relaxed); }
 
 const int* CpuDevice::cancel_flag() const { return &cancelled_; }
 
 void CpuDevice::run(std::int64_t count, std::int64_t grain, const void* context, RangeFunction function) const {
-  if (threads_ == 1 || count <= grain) {
-    if (count > 0) function(context, 0, count);
-    return;
+  if (count <= 0) return;
+  const bool is_divisible = threads_ > 1 && count > grain;
+  const double start = is_divisible ? seconds_on(CLOCK_MONOTONIC) : 0;
+  const int threads = is_divisible ? governor_.threads(start) : 1;
+  if (threads == 1) return function(context, 0, count);
+
+  double alone = 0;
+#pragma omp parallel num_threads(threads) reduction(+ : alone)
+  {
+    const double wall_before = seconds_on(CLOCK_MONOTONIC);
+    const double cpu_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+#pragma omp for schedule(dynamic) nowait
+    for (std::int64_t begin = 0; begin < count; begin += grain)
+      function(context, begin, std::min(begin + grain, count));
+    alone = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    // On its own, the caller would have been off its core too, all through the others' share of the work.
+    if (omp_get_thread_num() == 0) alone += threads * (seconds_on(CLOCK_MONOTONIC) - wall_before - alone);
   }
-#pragma omp parallel for schedule(dynamic) num_threads(threads_)
-  for (std::int64_t begin = 0; begin < count; begin += grain) function(context, begin, std::min(begin + grain, count));
+  const double end = seconds_on(CLOCK_MONOTONIC);
+  governor_.record(end, end - start, alone);
 }
 
 std::vector<Isa> supported_isas() {

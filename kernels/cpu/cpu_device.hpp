@@ -1,25 +1,34 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <vector>
 
+#include "kernels/cpu/thread_governor.hpp"
 #include "kernels/device.hpp"
 
 namespace gpsr {
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(int threads, Isa isa) : threads_(threads), isa_(isa) {}
+  CpuDevice(int threads, Isa isa) : threads_(threads), isa_(isa), governor_(threads) {}
 
   [[nodiscard]] bool is_gpu() const override;
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] int concurrency() const override;
   [[nodiscard]] std::size_t free_bytes() const override;
+  [[nodiscard]] std::size_t bytes_for_stacks(std::size_t stack_bytes) const override;
   void* allocate(std::size_t bytes) override;
   void release(void* memory) noexcept override;
   void upload(void* to, const void* from, std::size_t bytes) override;
   void download(void* to, const void* from, std::size_t bytes) override;
   void clear(void* memory, std::size_t bytes) override;
   void synchronize() override;
+  void* allocate_on_host(std::size_t bytes) override;
+  void release_on_host(void* memory) noexcept override;
+  void queue_download(void* to, const void* from, std::size_t bytes) override;
+  void mark_time() override;
+  std::vector<double> take_laps() override;
   void cancel() override;
   [[nodiscard]] const int* cancel_flag() const override;
 
@@ -40,7 +49,9 @@ class CpuDevice final : public Device {
 
   int threads_;
   Isa isa_;
+  mutable ThreadGovernor governor_;
   int cancelled_ = 0;
+  std::vector<std::chrono::steady_clock::time_point> marks_;
 };
 
 /// `device` must not be a GPU.

@@ -67,6 +67,10 @@ struct SimdMath {
 #elif defined(__AVX2__)
   GPSR_INLINE static Floats sqrt(Floats a) { return _mm256_sqrt_ps(a); }
   GPSR_INLINE static Doubles sqrt(Doubles a) { return _mm256_sqrt_pd(a); }
+  GPSR_INLINE static Floats reciprocal(Floats a) {
+    const Floats rough = _mm256_rcp_ps(a);
+    return rough + rough * (1 - a * rough);
+  }
 #else
   GPSR_INLINE static Floats sqrt(Floats a) {
     return Floats{__builtin_sqrtf(a[0]), __builtin_sqrtf(a[1]), __builtin_sqrtf(a[2]), __builtin_sqrtf(a[3])};
@@ -96,13 +100,20 @@ struct SimdLanes {
   using Pack = std::conditional_t<sizeof(T) == 4, Floats, Doubles>;
   using Math = SimdMath;
   static constexpr int kPacks = 8;
+  static constexpr int kRows = kPacks * sizeof(Pack) / sizeof(T);
+  static constexpr int kSize = 1;
   static constexpr bool kCopiesOperands = false;
+  static constexpr int kHeldColumns = 0;
+  static constexpr int kSumsAtOnce = 1;
 
-  GPSR_INLINE static constexpr int rows() { return kPacks * sizeof(Pack) / sizeof(T); }
   GPSR_INLINE static constexpr int offset() { return 0; }
   GPSR_INLINE static constexpr int rank() { return 0; }
-  GPSR_INLINE static constexpr int size() { return 1; }
   GPSR_INLINE static T sum(Pack pack) { return sum_of_lanes<T, sizeof(Pack)>(pack); }
+  template <int kCount>
+  GPSR_INLINE static T sum_each(const Pack* packs) {
+    return sum(packs[0]);
+  }
+  GPSR_INLINE static T total(T value) { return value; }
   GPSR_INLINE static bool any(bool flag) { return flag; }
   GPSR_INLINE static void sync() {}
   template <class Rows>

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "kernels/device.hpp"
 
@@ -24,12 +25,18 @@ class GpuDevice final : public Device {
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] int concurrency() const override;
   [[nodiscard]] std::size_t free_bytes() const override;
+  [[nodiscard]] std::size_t bytes_for_stacks(std::size_t stack_bytes) const override;
   void* allocate(std::size_t bytes) override;
   void release(void* memory) noexcept override;
   void upload(void* to, const void* from, std::size_t bytes) override;
   void download(void* to, const void* from, std::size_t bytes) override;
   void clear(void* memory, std::size_t bytes) override;
   void synchronize() override;
+  void* allocate_on_host(std::size_t bytes) override;
+  void release_on_host(void* memory) noexcept override;
+  void queue_download(void* to, const void* from, std::size_t bytes) override;
+  void mark_time() override;
+  std::vector<double> take_laps() override;
   void cancel() override;
   [[nodiscard]] const int* cancel_flag() const override;
 
@@ -46,27 +53,34 @@ class GpuDevice final : public Device {
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
   }
 
-  /// How many blocks of `kernel` the whole GPU holds at once.
-  template <class Kernel>
-  [[nodiscard]] int resident_blocks(Kernel kernel, int threads) const {
+  /// Has the driver load `kernel` now, and compile it if need be, rather than at its first launch. Returns the stack
+  /// that a thread of it needs.
+  template <class... Parameters>
+  std::size_t load(void (*kernel)(Parameters...)) const {
     activate();
-    int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "sizing a kernel's grid");
-    return (blocks > 0 ? blocks : 1) * multiprocessors_;
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    return attributes.localSizeBytes;
   }
+
+  /// Whether the driver ends a kernel that runs for some seconds, as it does on a GPU that drives a display.
+  [[nodiscard]] bool limits_kernel_time() const { return limits_kernel_time_; }
 
  private:
   void activate() const;
+  void create_pool();
   void close() noexcept;
 
   int index_;
   std::string model_;
-  int multiprocessors_ = 0;
   int resident_threads_ = 0;
-  bool has_pools_ = false;
+  bool limits_kernel_time_ = false;
+  cudaMemPool_t pool_ = nullptr;  ///< Null on a GPU that has none.
   cudaStream_t stream_ = nullptr;
   cudaStream_t cancel_stream_ = nullptr;  ///< So that the flag is set while a kernel runs, not after it.
   int* cancel_flag_ = nullptr;
+  std::vector<cudaEvent_t> events_;
+  std::size_t marks_ = 0;  ///< The events that are in use.
 };
 
 /// `device` must be a GPU.

@@ -36,41 +36,36 @@ struct GpuMath : ScalarMath {
   }
 };
 
-/// A group of `size()` adjacent threads: a whole warp, or with kAnySize either that or a single thread.
-/// Blocks are one-dimensional and made of whole warps.
-template <class T, bool kAnySize>
+/// A whole warp, or a single thread. Blocks are one-dimensional and made of whole warps.
+template <class T, int kThreads>
 struct GpuLanes {
+  static_assert(kThreads == 1 || kThreads == kWarpSize);
   using Scalar = T;
   using Pack = T;
   using Math = GpuMath;
+  static constexpr int kSize = kThreads;
   static constexpr int kPacks = 16 / sizeof(T);
+  static constexpr int kRows = kSize * kPacks;
   static constexpr bool kCopiesOperands = true;
+  /// With the sums of more columns in registers, a multiprocessor would hold under 16 warps.
+  static constexpr int kHeldColumns = kSize == 1 ? 0 : (sizeof(T) == 4 ? 7 : 4);
+  static constexpr int kSumsAtOnce = kSize == 1 ? 1 : 8;
 
-  int group_size = kWarpSize;
+  __device__ __forceinline__ static int rank() { return static_cast<int>(threadIdx.x % kSize); }
+  __device__ __forceinline__ static int offset() { return rank() * kPacks; }
 
-  [[nodiscard]] __device__ __forceinline__ int size() const { return kAnySize ? group_size : kWarpSize; }
-  [[nodiscard]] __device__ __forceinline__ int rank() const { return static_cast<int>(threadIdx.x) & (size() - 1); }
-  [[nodiscard]] __device__ __forceinline__ int rows() const { return size() * kPacks; }
-  [[nodiscard]] __device__ __forceinline__ int offset() const { return rank() * kPacks; }
+  __device__ __forceinline__ static T total(T value) { return sum_each<1>(&value); }
+  __device__ __forceinline__ static T sum(T value) { return total(value); }
 
-  [[nodiscard]] __device__ __forceinline__ T sum(T value) const {
-    if (size() == 1) return value;
-    GPSR_UNROLL
-    for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
-      value += __shfl_xor_sync(kWholeWarp, value, distance);
-    }
-    return value;
-  }
-
-  /// Sums each of kCount values, a power of two, over a whole warp: lane i receives that of `values[i % kCount]`.
+  /// Sums each of kCount values, a power of two, over the group: lane i receives that of `values[i % kCount]`.
   /// At each step a lane hands over half of its values, so it takes about one shuffle a value instead of five.
   template <int kCount>
-  [[nodiscard]] __device__ __forceinline__ T sum_each(const T* values, int lanes_apart = kCount) const {
+  __device__ __forceinline__ static T sum_each(const T* values, int lanes_apart = kCount) {
     if constexpr (kCount == 1) {
-      T total = values[0];
+      T whole = values[0];
       GPSR_UNROLL
-      for (; lanes_apart < kWarpSize; lanes_apart *= 2) total += __shfl_xor_sync(kWholeWarp, total, lanes_apart);
-      return total;
+      for (; lanes_apart < kSize; lanes_apart *= 2) whole += __shfl_xor_sync(kWholeWarp, whole, lanes_apart);
+      return whole;
     } else {
       constexpr int kHalf = kCount / 2;
       const bool is_upper = (rank() & kHalf) != 0;
@@ -85,17 +80,12 @@ struct GpuLanes {
     }
   }
 
-  [[nodiscard]] __device__ __forceinline__ bool any(bool flag) const {
-    return size() == 1 ? flag : __any_sync(kWholeWarp, static_cast<int>(flag)) != 0;
+  __device__ __forceinline__ static bool any(bool flag) {
+    return kSize == 1 ? flag : __any_sync(kWholeWarp, static_cast<int>(flag)) != 0;
   }
 
-  /// The leader's `value`, for all.
-  [[nodiscard]] __device__ __forceinline__ int broadcast(int value) const {
-    return size() == 1 ? value : __shfl_sync(kWholeWarp, value, 0);
-  }
-
-  __device__ __forceinline__ void sync() const {
-    if (size() > 1) __syncwarp();
+  __device__ __forceinline__ static void sync() {
+    if (kSize > 1) __syncwarp();
   }
 
   template <class Rows>
@@ -110,5 +100,10 @@ struct GpuLanes {
 #endif
   }
 };
+
+template <class T>
+using WarpLanes = GpuLanes<T, kWarpSize>;
+template <class T>
+using ThreadLanes = GpuLanes<T, 1>;
 
 }  // namespace gpsr

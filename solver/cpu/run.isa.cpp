@@ -20,26 +20,24 @@ struct Slots {
 
 template <class Job>
 GPSR_OUTLINE void run_tree(const Task& task, int tree, Workspace<Job>& workspace, Slots<Job>& slots) {
-  run_whole(LanesOf<Job>{}, task, tree, workspace, slots.tiles);
+  if (!task.is_cancelled() && Job::is_for(task, tree)) run_alone(task, tree, workspace, slots.tiles);
 }
 
 /// A core a tree. A fit's guard follows at once, while the tree is still in the cache.
-template <class Job, bool kGuarded>
-void run_trees(const CpuDevice& device, const Task& task) {
-  using Guard = GuardJob<AnyScore>;
-  const std::int64_t grain = task.all_rows().rows > 4096 ? 1 : 16;
-  device.parallel_for(task.count(), grain, [&](std::int64_t begin, std::int64_t end) {
+template <class Job>
+void run_trees(const CpuDevice& device, const Task& task, const Bins& queue) {
+  const std::int64_t grain = task.most_rows > 4096 ? 1 : 4;
+  device.parallel_for(queue.sizes[0], grain, [&](std::int64_t begin, std::int64_t end) {
     [[maybe_unused]] const FlushDenormals flush;
     Workspace<Job> workspace;
-    Workspace<Guard> guard_workspace;
+    Workspace<GuardJob> guard_workspace;
     union {
       Slots<Job> job;
-      Slots<Guard> guard;
+      Slots<GuardJob> guard;
     } slots;
-    for (auto position = static_cast<int>(begin); position < end && !task.is_cancelled(); ++position) {
-      const int tree = task.tree_at(position);
-      run_tree(task, tree, workspace, slots.job);
-      if (kGuarded && !task.is_cancelled()) run_tree(task, tree, guard_workspace, slots.guard);
+    for (std::int64_t position = begin; position < end; ++position) {
+      run_tree(task, queue.items[position], workspace, slots.job);
+      if (task.is_guarded()) run_tree(task, queue.items[position], guard_workspace, slots.guard);
     }
   });
 }
@@ -50,18 +48,19 @@ int chunks_wanted(const Wave<Job>& wave) {
   std::int64_t rows = 0;
   for (int member = 0; member < wave.trees; ++member) {
     const Workspace<Job>& shared = wave.workspaces[member];
-    if (shared.wants_sweep && request_of(shared.job).rows > rows) rows = request_of(shared.job).rows;
+    if (shared.wants_sweep && shared.job.request.rows > rows) rows = shared.job.request.rows;
   }
   return static_cast<int>((rows + wave.chunk_rows - 1) / wave.chunk_rows);
 }
 
 /// All cores on the rows of a few trees.
 template <class Job>
-void run_waves(const CpuDevice& device, const Task& task, std::byte* scratch) {
+void run_waves(const CpuDevice& device, const Task& task, const Bins& queue, std::byte* scratch) {
+  using Lanes = LanesOf<Job>;
   const WavePlan plan(task, WavePlan::kCpuItems);
-  for (int first = 0; first < task.count() && !task.is_cancelled(); first += plan.trees) {
+  for (int first = 0; first < queue.sizes[0] && !task.is_cancelled(); first += plan.trees) {
     const Wave<Job> wave = plan.wave<Job>(scratch, first);
-    for (int member = 0; member < wave.trees; ++member) wave.begin(task, member);
+    for (int member = 0; member < wave.trees; ++member) wave.template begin<Lanes>(task, queue, member);
     while (const int chunks = chunks_wanted(wave)) {
       // A sample's one chunk is not worth waking the other threads for.
       const std::int64_t grain = chunks == 1 ? 16 : 1;
@@ -69,35 +68,45 @@ void run_waves(const CpuDevice& device, const Task& task, std::byte* scratch) {
         [[maybe_unused]] const FlushDenormals flush;
         Slots<Job> slots;
         for (auto item = static_cast<int>(begin); item < end && !task.is_cancelled(); ++item) {
-          wave.accumulate(LanesOf<Job>{}, task, item, slots.tiles);
+          wave.accumulate(task, item, slots.tiles);
         }
       });
-      for (int member = 0; member < wave.trees; ++member) wave.reduce_and_step(LanesOf<Job>{}, task, member);
+      for (int member = 0; member < wave.trees; ++member) wave.template reduce_and_step<Lanes>(task, member);
     }
   }
 }
 
-template <class T>
-void run(const CpuDevice& device, const Task& task, Pass pass, std::byte* scratch) {
-  const bool splits_rows = task.options.runner == Runner::kIntra;
-  if (pass == Pass::kScore) {
-    using Job = ScoreJob<T, AnyScore>;
-    splits_rows ? run_waves<Job>(device, task, scratch) : run_trees<Job, false>(device, task);
-  } else if (splits_rows) {
-    run_waves<FitJob<T, AnyFit>>(device, task, scratch);
-    run_waves<GuardJob<AnyScore>>(device, task, scratch);
-  } else {
-    run_trees<FitJob<T, AnyFit>, true>(device, task);
+template <class Job>
+void run(const CpuDevice& device, const Task& task, std::byte* scratch) {
+  // After a cancel the proposals are not all written, so no guard may read them.
+  if (task.is_cancelled()) return;
+  int sizes[2] = {};
+  const Bins queue{sizes, reinterpret_cast<int*>(scratch), 1, task.most()};
+  for (int tree = 0; tree < task.batch.trees; ++tree) {
+    if (Job::is_for(task, tree)) queue.items[sizes[0]++] = tree;
   }
+  sizes[1] = sizes[0];
+  if (task.options.runner == Runner::kIntra) {
+    run_waves<Job>(device, task, queue, scratch + cpu_queue_bytes(task));
+  } else if constexpr (!std::is_same_v<Job, GuardJob>) {
+    run_trees<Job>(device, task, queue);
+  }
+}
+
+template <class T>
+void run_in(const CpuDevice& device, const Task& task, std::byte* scratch) {
+  if (task.pass == Pass::kScore) return run<ScoreJob<T>>(device, task, scratch);
+  run<FitJob<T, AnyFit>>(device, task, scratch);
+  if (task.is_guarded() && task.options.runner == Runner::kIntra) run<GuardJob>(device, task, scratch);
 }
 
 }  // namespace
 
-void cpu_entries::GPSR_ISA(const CpuDevice& device, const Task& task, Pass pass, std::byte* scratch) {
+void cpu_entries::GPSR_ISA(const CpuDevice& device, const Task& task, std::byte* scratch) {
   if (task.options.precision == Precision::kFloat32) {
-    run<float>(device, task, pass, scratch);
+    run_in<float>(device, task, scratch);
   } else {
-    run<double>(device, task, pass, scratch);
+    run_in<double>(device, task, scratch);
   }
 }
 

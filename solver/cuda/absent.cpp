@@ -5,8 +5,8 @@
 
 namespace gpsr {
 
-void run_on_gpu(Device& /*device*/, const Task& /*task*/, Pass /*pass*/, std::byte* /*scratch*/) { std::abort(); }
+Footprint gpu_footprint(const Device& /*device*/, const Task& /*task*/) { std::abort(); }
 
-std::size_t gpu_scratch_bytes(const Device& /*device*/, const Task& /*task*/) { std::abort(); }
+void run_on_gpu(Device& /*device*/, const Task& /*task*/, std::byte* /*scratch*/) { std::abort(); }
 
 }  // namespace gpsr

@@ -108,7 +108,6 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
 cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream);
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
-inline cudaError_t cudaMallocAsync(void** memory, std::size_t bytes, cudaStream_t /*stream*/) { return cudaMalloc(memory, bytes); }
 cudaError_t cudaEventCreate(cudaEvent_t* event);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
@@ -136,13 +135,6 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, void (*kernel)
   return cudaFuncGetAttributes(attributes, reinterpret_cast<const void*>(kernel));
 }
 
-template <class Kernel>
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel /*kernel*/, int /*threads*/,
-                                                          std::size_t /*dynamic_shared_bytes*/) {
-  *blocks = 1;
-  return cudaSuccess;
-}
-
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
@@ -157,7 +149,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
     [[maybe_unused]] std::size_t position = 0;
     (simt::check_argument(parameters, ++position, launch), ...);
     const auto thread = [&] { kernel(parameters...); };
-    return static_cast<cudaError_t>(simt::launch_kernel(reinterpret_cast<const void*>(kernel), grid.x, block.x, config->stream, simt::task_of(thread)));
+    return static_cast<cudaError_t>(simt::launch_kernel(reinterpret_cast<const void*>(kernel), grid.x, block.x,
+                                                        config->stream, simt::task_of(thread)));
   }(std::forward<Arguments>(arguments)...);
 }
 

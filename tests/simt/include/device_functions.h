@@ -46,6 +46,10 @@ inline void __syncthreads(simt::Site site = simt::Site::here()) {
   simt::meet(simt::Collective::kSyncThreads, ~0U, 0, 0, site);
 }
 
+inline int __syncthreads_or(int predicate, simt::Site site = simt::Site::here()) {
+  return static_cast<int>(simt::meet(simt::Collective::kSyncThreads, ~0U, predicate != 0, 0, site));
+}
+
 inline void __syncwarp(unsigned mask = ~0U, simt::Site site = simt::Site::here()) {
   simt::meet(simt::Collective::kSyncWarp, mask, 0, 0, site);
 }

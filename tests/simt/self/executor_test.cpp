@@ -1,9 +1,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
-#include <cub/device/device_radix_sort.cuh>
-#include <cub/device/device_scan.cuh>
-#include <cub/device/device_select.cuh>
 #include <thread>
 #include <vector>
 
@@ -151,51 +148,6 @@ TEST(Runtime, RejectsACopyThatOverrunsItsAllocation) {
   const Array<int> small(1);
   const std::vector large{1, 2};
   EXPECT_DEATH(cudaMemcpyAsync(small.data(), large.data(), 8, cudaMemcpyHostToDevice), "not within a device alloc");
-}
-
-/// Asks for the scratch's size, checks that less is refused, and then makes the real call, as one launch.
-template <class Call>
-void call_cub(const Call& call) {
-  std::size_t bytes = 0;
-  ASSERT_EQ(call(nullptr, bytes), cudaSuccess);
-  const Array<char> scratch(bytes);
-  std::size_t too_few = bytes - 1;
-  EXPECT_EQ(call(scratch.data(), too_few), cudaErrorInvalidValue);
-  EXPECT_EQ(call(scratch.data(), bytes), cudaSuccess);
-  EXPECT_EQ(counters().launches, 1);
-}
-
-TEST(Cub, SortIsStableAndSeesOnlyTheGivenBits) {
-  const Array<std::uint64_t> keys(std::vector<std::uint64_t>{0x121, 0x01f, 0x020, 0x210});
-  const Array<int> values(std::vector{0, 1, 2, 3});
-  const Array<std::uint64_t> sorted_keys(4);
-  const Array<int> sorted_values(4);
-  call_cub([&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys.data(), sorted_keys.data(), values.data(),
-                                           sorted_values.data(), 4, 4, 8);
-  });
-  EXPECT_EQ(sorted_values.read(), (std::vector{1, 3, 0, 2}));
-  EXPECT_EQ(sorted_keys.read(), (std::vector<std::uint64_t>{0x01f, 0x210, 0x121, 0x020}));
-}
-
-TEST(Cub, ScanWorksInPlace) {
-  const Array<int> values(std::vector{3, 1, 4});
-  call_cub([&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceScan::ExclusiveSum(scratch, bytes, values.data(), values.data(), 3);
-  });
-  EXPECT_EQ(values.read(), (std::vector{0, 3, 4}));
-}
-
-TEST(Cub, SelectionKeepsOrderAndLeavesItsCountOnTheDevice) {
-  const Array<int> values(std::vector{5, 6, 7});
-  const Array<char> flags(std::vector<char>{1, 0, 1});
-  const Array<int> kept(2);
-  const Array<int> count(1);
-  call_cub([&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceSelect::Flagged(scratch, bytes, values.data(), flags.data(), kept.data(), count.data(), 3);
-  });
-  EXPECT_EQ(kept.read(), (std::vector{5, 7}));
-  EXPECT_EQ(count.read()[0], 2);
 }
 
 }  // namespace
