@@ -58,6 +58,11 @@ target_link_libraries(gpsr-simt PRIVATE gpsr_simt gpsr_command)
 add_executable(gpsr-bench-simt)
 target_link_libraries(gpsr-bench-simt PRIVATE gpsr_simt gpsr_benchmarks)
 
+# What an H100 would feel of a run. It needs nvcc's reports, so .ci/run calls it and CTest does not.
+file(GLOB sources CONFIGURE_DEPENDS simt/counts/*.cpp)
+add_executable(gpsr-counts ${sources} ../bench/regimes.cpp ../bench/searches.cpp ../bench/trial.cpp ../bench/workload.cpp)
+target_link_libraries(gpsr-counts PRIVATE gpsr_simt_traced gpsr_engine)
+
 # scripts/test names a Python that has scripts/lib/requirements.txt.
 find_package(Python REQUIRED COMPONENTS Interpreter)
 set(programs

@@ -64,9 +64,9 @@ struct Counters {
   }
 
   friend Counters operator-(Counters a, const Counters& b) {
-    for (const auto counter : {&Counters::launches, &Counters::copies, &Counters::copied_bytes, &Counters::device_copies,
-                               &Counters::memsets, &Counters::events, &Counters::waits, &Counters::allocations,
-                               &Counters::allocated_bytes, &Counters::releases}) {
+    for (const auto counter : {&Counters::launches, &Counters::copies, &Counters::copied_bytes,
+                               &Counters::device_copies, &Counters::memsets, &Counters::events, &Counters::waits,
+                               &Counters::allocations, &Counters::allocated_bytes, &Counters::releases}) {
       a.*counter -= b.*counter;
     }
     return a;
@@ -96,7 +96,8 @@ struct Launch {
 std::vector<Launch> trace_launches(const std::function<void()>& work);
 
 /// Zeroes the counters and restores one device of 2 GiB and the default model, no injected error and the default order:
-/// forward, but random under AddressSanitizer and reverse under ThreadSanitizer. The test programs call it before each test.
+/// forward, but random under AddressSanitizer and reverse under ThreadSanitizer. The test programs call it before each
+/// test.
 void reset();
 
 }  // namespace simt

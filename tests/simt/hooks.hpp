@@ -1,4 +1,4 @@
-// What the stand-in CUDA and CUB headers call in the executor. Tests use control.hpp instead.
+// What the stand-in CUDA headers call in the executor. Tests use control.hpp instead.
 #pragma once
 
 #include <cstddef>
@@ -19,9 +19,8 @@ Task task_of(const F& function) {
   return {[](const void* context) { (*static_cast<const F*>(context))(); }, &function};
 }
 
-/// These two return a cudaError_t. One launch runs at a time, and has finished when the call returns.
+/// Returns a cudaError_t. One launch runs at a time, and has finished when the call returns.
 int launch_kernel(const void* kernel, unsigned blocks, unsigned threads, const void* stream, Task thread);
-int launch_library(const void* stream, Task whole);
 
 /// Ends the process unless all the bytes lie in one device allocation.
 void require_device_range(const void* first, std::size_t bytes, const char* what);
@@ -43,8 +42,8 @@ struct Site {
   }
 };
 
-/// Waits for the other threads of the collective. A shuffle returns the `value` of the lane `source`, and a vote
-/// the lanes whose `value` is not zero.
+/// Waits for the other threads of the collective. A shuffle returns the `value` of the lane `source`, a vote
+/// the lanes whose `value` is not zero, and a barrier of the block whether any thread's is not.
 std::uint64_t meet(Collective collective, unsigned mask, std::uint64_t value, unsigned source, Site site);
 
 /// Lets another warp of the block run.

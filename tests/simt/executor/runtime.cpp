@@ -185,13 +185,6 @@ int launch_kernel(const void* kernel, unsigned blocks, unsigned threads, const v
   return cudaSuccess;
 }
 
-int launch_library(const void* stream, Task whole) {
-  count(&Counters::launches, stream);
-  const DeviceMemory::Access access(DeviceMemory::instance());
-  whole();
-  return cudaSuccess;
-}
-
 std::vector<Launch> trace_launches(const std::function<void()>& work) {
   const auto trace_into = [](std::vector<Launch>* launches) {
     const std::lock_guard lock(state_mutex);

@@ -258,6 +258,7 @@ bool Scheduler::complete_warp_collectives() {
 /// For a block in which no thread can run. False if all have ended.
 bool Scheduler::complete_block_barrier() {
   const Thread* first = nullptr;
+  bool any = false;
   for (unsigned w = 0; w < warp_count_; ++w) {
     Warp& warp = warps_[w];
     if (warp.waiting != 0) {
@@ -267,9 +268,11 @@ bool Scheduler::complete_block_barrier() {
       const unsigned thread = w * kLanes + std::countr_zero(rest);
       if (first == nullptr) first = &threads_[thread];
       if (!at_same_collective(*first, threads_[thread])) report(thread, "divergent __syncthreads");
+      any |= threads_[thread].value != 0;
     }
     warp.ready = warp.live;
   }
+  for (unsigned thread = 0; thread < blockDim.x; ++thread) threads_[thread].result = static_cast<std::uint64_t>(any);
   ++barrier_.completed;
   return first != nullptr;
 }

@@ -40,7 +40,8 @@ int search_file(dl_phdr_info* loaded, std::size_t /*size*/, void* context) {
       const char* const name = &names[symbol.st_name];
       if (symbol.st_size == 0 || std::strstr(name, search.text) == nullptr) continue;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-      search.found.push_back({name, {reinterpret_cast<std::byte*>(loaded->dlpi_addr + symbol.st_value), symbol.st_size}});
+      search.found.push_back(
+          {name, {reinterpret_cast<std::byte*>(loaded->dlpi_addr + symbol.st_value), symbol.st_size}});
     }
   }
   return 0;
@@ -59,14 +60,16 @@ std::string short_name(const std::string& symbol) {
                                                     std::free);
   std::string name = full ? full.get() : symbol;
   for (const std::string noise : {"(anonymous namespace)::", "gpsr::", "baseline::", "void "}) {
-    for (std::size_t at = name.find(noise); at != std::string::npos; at = name.find(noise)) name.erase(at, noise.size());
+    for (std::size_t at = name.find(noise); at != std::string::npos; at = name.find(noise))
+      name.erase(at, noise.size());
   }
   return name.substr(0, name.find('('));
 }
 
 std::string kernel_name(const void* address) {
   static const std::vector<Symbol> kernels = find_symbols("kernel");
-  const auto found = std::ranges::find_if(kernels, [&](const Symbol& symbol) { return symbol.bytes.data() == address; });
+  const auto found =
+      std::ranges::find_if(kernels, [&](const Symbol& symbol) { return symbol.bytes.data() == address; });
   return found == kernels.end() ? "" : short_name(found->name);
 }
 
