@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/config/words.hpp"
 #include "engine/sweep/statistics.hpp"
@@ -96,6 +97,34 @@ DigestTable arms_table(const Plan& plan, const Summary& summary) {
   return table;
 }
 
+DigestTable sets_table(const Plan& plan, const Summary& summary) {
+  if (!plan.seeds_per_set) return {};
+  DigestTable table{fmt::format("Of {}, those that some seed in a set of {} recovered.",
+                                count_of(plan.problems.size(), "problem"), *plan.seeds_per_set),
+                    plan.grid_keys,
+                    {},
+                    plan.grid_keys.size()};
+  const bool cites = std::ranges::any_of(plan.arms, [](const Arm& arm) { return arm.published.has_value(); });
+  table.header.insert(table.header.end(), {"sets", "mean", "range"});
+  if (cites) table.header.emplace_back("published");
+  for (std::size_t i = 0; i < plan.arms.size(); ++i) {
+    const Arm& arm = plan.arms[i];
+    const std::vector<int>& counts = summary.arms[i].problems_by_set;
+    std::vector<std::string>& cells = table.rows.emplace_back(arm.values);
+    cells.push_back(std::to_string(counts.size()));
+    if (counts.empty()) {
+      cells.insert(cells.end(), {"-", "-"});
+    } else {
+      const auto [least, most] = std::ranges::minmax(counts);
+      const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
+      cells.push_back(fmt::format("{:.1f}", total / static_cast<double>(counts.size())));
+      cells.push_back(fmt::format("{} to {}", least, most));
+    }
+    if (cites) cells.push_back(arm.published ? fmt::format("{:g}", *arm.published) : "-");
+  }
+  return table;
+}
+
 DigestTable comparisons_table(const Plan& plan, const Summary& summary) {
   DigestTable table{"Exact McNemar tests, on what only the first arm : only the second recovered.",
                     {"first", "second", "problems", "p", "runs", "p"},
@@ -163,6 +192,7 @@ std::string digest_text(const Plan& plan, const Records& records, const Summary&
   const std::vector<std::string> answer = conclusion(plan, summary);
   if (!answer.empty()) text += "\n";
   for (const std::string& line : answer) text += line + "\n";
+  if (const DigestTable table = sets_table(plan, summary); !table.rows.empty()) text += "\n" + aligned(table);
   if (const std::vector<std::string> lines = failures(plan, records); !lines.empty()) {
     text += "\nFailed runs:\n";
     for (const std::string& line : lines) text += "  " + line + "\n";

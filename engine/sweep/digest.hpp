@@ -22,6 +22,9 @@ std::string describe_size(const Plan& plan);
 
 DigestTable arms_table(const Plan& plan, const Summary& summary);
 
+/// The problems that a set of seeds recovers. It has no rows unless the plan has such sets.
+DigestTable sets_table(const Plan& plan, const Summary& summary);
+
 /// Every pair of a few arms, or else the leader against the others. It has no rows if there is one arm.
 DigestTable comparisons_table(const Plan& plan, const Summary& summary);
 

@@ -18,6 +18,7 @@ constexpr std::size_t kMaxArms = 4096;
 constexpr std::size_t kMaxRuns = 1'000'000;
 constexpr int kDefaultSeeds = 5;
 constexpr double kDefaultValidation = 0.2;
+constexpr const char* kVariantKey = "variant";
 
 void read(const fields::Field& field, const std::string& key, const Entry& entry) {
   try {
@@ -55,8 +56,9 @@ class Planner {
     read_problems();
     read_options();
     read_base();
+    read_axes();
     std::size_t arms = 1;
-    for (const GridKey& axis : request_.grid()) {
+    for (const GridKey& axis : axes_) {
       plan_.grid_keys.push_back(axis.key);
       arms *= axis.values.value.size();
       if (arms > kMaxArms)
@@ -65,6 +67,8 @@ class Planner {
     for (std::size_t arm = 0; arm < arms; ++arm) plan_.arms.push_back(make_arm(arm, arms));
     if (!plan_.has_laws()) name_table();
     read_seeds();
+    read_sets();
+    read_published();
     if (plan_.runs() > kMaxRuns) {
       fail(request_.origin(), fmt::format("{} runs are more than the limit of {}. Use fewer seeds, problems or arms.",
                                           plan_.runs(), kMaxRuns));
@@ -135,21 +139,92 @@ class Planner {
     }
   }
 
+  /// The variants are the first axis of the grid, whose values are their names.
+  void read_axes() {
+    axes_ = request_.grid();
+    variants_ = request_.find("variants");
+    if (variants_ == nullptr) return;
+    const Json& all = variants_->value;
+    if (!all.is_object() || all.empty() || !std::ranges::all_of(all, &Json::is_object)) {
+      fail(variants_->origin,
+           R"("variants" must give each name its settings, such as {"few": {"population.size": 64}}.)");
+    }
+    Json names = Json::array();
+    for (const auto& item : all.items()) names.push_back(item.key());
+    axes_.insert(axes_.begin(), {kVariantKey, {names, variants_->origin}});
+  }
+
+  /// A run's key goes to `overrides`, and a key of the sampling to the arm.
+  void set_key(Arm& arm, const std::string& key, const Entry& entry, std::vector<Override>& overrides) const {
+    if (is_table_key(key)) require_laws(false, key, entry.origin);
+    if (is_among(key, kSamplingKeys)) {
+      require_laws(true, key, entry.origin);
+      read_sampling(arm.sampling, key, entry);
+    } else {
+      overrides.push_back({key, dump(entry.value), entry.origin});
+    }
+  }
+
+  void set_variant(Arm& arm, const std::string& name, std::vector<Override>& overrides) const {
+    const Origin origin{fmt::format("{}: variant {}", variants_->origin.place, quote(name)), variants_->origin.folder};
+    for (const auto& item : variants_->value.at(name).items()) {
+      if (item.key() == "seed") fail(origin, R"(every arm runs every seed. Take "seed" out, and use "seeds".)");
+      if (item.key() == "data" && item.value().is_object()) {
+        for (const auto& inner : item.value().items()) {
+          set_key(arm, "data." + inner.key(), {inner.value(), origin}, overrides);
+        }
+      } else {
+        set_key(arm, item.key(), {item.value(), origin}, overrides);
+      }
+    }
+  }
+
+  void read_sets() {
+    const Entry* entry = request_.find("seeds_per_set");
+    if (entry == nullptr) return;
+    require_laws(true, "seeds_per_set", entry->origin);
+    int& size = plan_.seeds_per_set.emplace();
+    read(fields::whole(size, {1, kMaxRuns}), "seeds_per_set", *entry);
+    if (plan_.seeds.size() % size == 0) return;
+    fail(entry->origin, fmt::format(R"("seeds_per_set" is {}, and the sweep has {}. Make "seeds" a multiple of it.)",
+                                    size, count_of(plan_.seeds.size(), "seed")));
+  }
+
+  void read_published() {
+    const Entry* entry = request_.find("published");
+    if (entry == nullptr) return;
+    if (!plan_.seeds_per_set || variants_ == nullptr) {
+      fail(entry->origin, R"("published" needs "variants" and "seeds_per_set". Add them, or remove it.)");
+    }
+    if (!entry->value.is_object()) {
+      fail(entry->origin, R"("published" must give names of variants a count of problems, such as {"few": 10}.)");
+    }
+    for (const auto& item : entry->value.items()) {
+      if (!variants_->value.contains(item.key())) {
+        fail(entry->origin,
+             fmt::format(R"("published" names {}, which is not among the "variants". Remove it.)", quote(item.key())));
+      }
+      double count = 0;
+      read(fields::number(count, fields::kNotNegative), "published." + item.key(), {item.value(), entry->origin});
+      for (Arm& arm : plan_.arms) {
+        if (arm.values.front() == item.key()) arm.published = count;
+      }
+    }
+  }
+
   /// The grid's last key changes fastest.
   Arm make_arm(std::size_t number, std::size_t stride) {
     Arm arm{.sampling = sampling_};
     std::vector<Override> overrides = request_.base_overrides();
-    for (const auto& [key, values] : request_.grid()) {
+    for (const auto& [key, values] : axes_) {
       stride /= values.value.size();
       const Json& value = values.value[number / stride % values.value.size()];
       arm.values.push_back(plain(value));
       arm.label += fmt::format("{}{}={}", arm.label.empty() ? "" : ", ", key, plain(value));
-      if (is_table_key(key)) require_laws(false, key, values.origin);
-      if (is_among(key, kSamplingKeys)) {
-        require_laws(true, key, values.origin);
-        read_sampling(arm.sampling, key, {value, values.origin});
+      if (variants_ != nullptr && arm.values.size() == 1) {
+        set_variant(arm, plain(value), overrides);
       } else {
-        overrides.push_back({key, dump(value), values.origin});
+        set_key(arm, key, {value, values.origin}, overrides);
       }
     }
     if (arm.label.empty()) arm.label = "base";
@@ -231,6 +306,8 @@ class Planner {
   Request request_;
   Plan plan_;
   Entry base_;
+  const Entry* variants_ = nullptr;
+  std::vector<GridKey> axes_;
   Sampling sampling_;
   std::map<std::string, std::shared_ptr<const LoadedSamples>> tables_;
 };

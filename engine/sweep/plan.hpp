@@ -23,6 +23,7 @@ namespace gpsr::study {
 struct Arm {
   std::string label;                ///< "constants.every=5, constants.trees=all". No two arms share one.
   std::vector<std::string> values;  ///< For each key of the grid.
+  std::optional<double> published;  ///< The problems that others report it to recover with one set of seeds.
   Config config;
   bool names_its_gpu = false;                  ///< It says "cuda:N", where "cuda" leaves the choice to the sweep.
   Sampling sampling;                           ///< With problems.
@@ -49,11 +50,12 @@ struct RunKey {
 struct Plan {
   std::filesystem::path source;  ///< Its config.
   std::string name;
-  std::vector<std::string> grid_keys;
+  std::vector<std::string> grid_keys;  ///< With variants, the first is "variant".
   std::vector<Arm> arms;
   std::vector<Problem> problems;         ///< Empty in a sweep over the user's table.
   std::vector<std::string> problem_ids;  ///< Theirs, or else a name for the table.
   std::vector<std::uint64_t> seeds;
+  std::optional<int> seeds_per_set;
   Criterion criterion = Criterion::kExact;
   std::optional<std::filesystem::path> output;
   std::vector<std::string> notes;  ///< On the data.

@@ -122,6 +122,7 @@ std::string sweep_report(const Plan& plan, const Records& records, const Summary
   const std::vector<std::string> answer = conclusion(plan, summary);
   for (const std::string& line : answer) arms += tag("div", &line == &answer.front() ? tag("b", line) : Html(line));
   arms += table_of(arms_table(plan, summary), answer.size() > 1 ? std::optional(summary.leader) : std::nullopt);
+  if (const DigestTable table = sets_table(plan, summary); !table.rows.empty()) arms += table_of(table);
   if (const DigestTable table = comparisons_table(plan, summary); !table.rows.empty()) arms += table_of(table);
   return html::page(
       "Sweep " + excerpt(plan.name),

@@ -12,7 +12,8 @@ namespace gpsr::study {
 namespace {
 
 std::vector<std::string> sweep_keys() {
-  return {"base", "problems", "only", "grid", "seeds", "rows", "noise", "criterion", "output"};
+  return {"base",          "problems",  "only", "grid",  "variants",  "seeds",
+          "seeds_per_set", "published", "rows", "noise", "criterion", "output"};
 }
 
 bool is_sweep_key(const std::string& key) { return std::ranges::count(sweep_keys(), key) > 0; }

@@ -23,10 +23,32 @@ void count_recovery(Recovery& recovery, std::size_t problem) {
   recovery.problems += static_cast<int>(recovery.by_problem[problem]++ == 0);
 }
 
+std::vector<int> problems_by_set(const Plan& plan, const Records& records, std::size_t arm) {
+  std::vector<int> counts;
+  if (!plan.seeds_per_set) return counts;
+  const std::size_t size = *plan.seeds_per_set;
+  for (std::size_t first = 0; first + size <= plan.seeds.size(); first += size) {
+    int problems = 0;
+    bool is_whole = true;
+    for (std::size_t problem = 0; problem < plan.problem_ids.size(); ++problem) {
+      bool is_found = false;
+      for (std::size_t seed = first; seed < first + size; ++seed) {
+        const std::optional<Record>& record = records[plan.number({problem, seed, arm})];
+        is_whole = is_whole && record && !record->failed();
+        is_found = is_found || (record && is_recovered(*record, plan.criterion));
+      }
+      problems += static_cast<int>(is_found);
+    }
+    if (is_whole) counts.push_back(problems);
+  }
+  return counts;
+}
+
 ArmSummary summarize_arm(const Plan& plan, const Records& records, std::size_t arm) {
   ArmSummary summary;
   summary.runs_by_problem.resize(plan.problem_ids.size());
   summary.exact.by_problem = summary.paper.by_problem = summary.runs_by_problem;
+  summary.problems_by_set = problems_by_set(plan, records, arm);
   std::vector<double> errors;
   std::vector<double> seconds;
   std::vector<double> recovery_seconds;

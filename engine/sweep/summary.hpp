@@ -26,6 +26,8 @@ struct ArmSummary {
   Recovery exact;
   Recovery paper;
   int contains = 0;
+  /// For each set of seeds whose runs have all finished without failing, the problems that any of them recovered.
+  std::vector<int> problems_by_set;
   // Medians over the runs.
   std::optional<double> seconds_to_recovery;  ///< Over the recovered ones.
   std::optional<double> seconds;
