@@ -40,8 +40,13 @@ Ranks::Ranks() : uses_mpi_(were_several_launched()) {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
-  if (size_ > 1) return;
+  if (size_ > 1 && provided >= MPI_THREAD_FUNNELED) return;
   leave();
+  if (size_ > 1) {
+    throw InputError(
+        "this MPI allows no threads in its processes, and gpsr needs them. Use an MPI that provides "
+        "MPI_THREAD_FUNNELED, or start one process.");
+  }
   throw InputError(
       "several processes were launched, but MPI sees only this one. Start them with the mpirun of the MPI that gpsr "
       "was built with.");
