@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <limits>
 
+#include "bench/comparisons.hpp"
 #include "bench/regimes.hpp"
 #include "bench/suite.hpp"
 #include "bench/trial.hpp"
@@ -30,6 +31,8 @@ struct Arguments {
   bool quick = false;
   bool smoke = false;
   std::vector<std::string> only;
+  std::string comparison;
+  std::string laws = "configs/problems/livermore2_half.json";
   std::string suite;
   std::string problem;
   std::string formula;
@@ -92,6 +95,11 @@ int run(int argc, char** argv) {
   all.add_flag("--quick", arguments.quick, "Leave out most of the grid and the largest sizes");
   all.add_flag("--smoke", arguments.smoke, "Tiny sizes, which only show that each benchmark runs")->excludes("--quick");
 
+  CLI::App& beside = *app.add_subcommand("compare", "Time a GPU beside all the CPU's cores, and print a table");
+  beside.add_option("WHAT", arguments.comparison)->check(CLI::IsMember(comparison_names()))->required();
+  beside.add_option("--laws", arguments.laws, "The problem file of `laws`")->capture_default_str();
+  beside.add_flag("--smoke", arguments.smoke, "Tiny sizes, which only show that it runs");
+
   CLI::App& solver = *app.add_subcommand("solver", "Time the solver on a stored workload");
   solver.add_option("--load", arguments.stem, stem_help)->required();
   add_device_options(solver, arguments);
@@ -120,6 +128,8 @@ int run(int argc, char** argv) {
   }
   if (solver.parsed()) {
     time_solver(arguments);
+  } else if (beside.parsed()) {
+    compare(arguments.comparison, {arguments.laws, arguments.smoke});
   } else if (judge.parsed()) {
     print_verdict(arguments);
   } else if (write.parsed()) {

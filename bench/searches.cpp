@@ -5,7 +5,6 @@
 #include <random>
 
 namespace gpsr::bench {
-namespace {
 
 Samples oscillation(std::int64_t rows) {
   std::mt19937_64 random;
@@ -20,6 +19,8 @@ Samples oscillation(std::int64_t rows) {
   }
   return samples;
 }
+
+namespace {
 
 Outcome search(Config config, int population, std::int64_t rows, int generations, const RunHooks& hooks) {
   config.population.size = population;

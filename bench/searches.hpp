@@ -9,6 +9,9 @@
 
 namespace gpsr::bench {
 
+/// Three inputs, and a target with a law that is too long to be found at once, under slight noise.
+Samples oscillation(std::int64_t rows);
+
 /// `config` gives the device and the threads.
 Outcome timed_search(Config config, int population, std::int64_t rows, int generations);
 

@@ -12,17 +12,10 @@ if(NOT GPSR_CUDA OR (NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX}))
   return()
 endif()
 
-# Machine code for the local GPUs, or for sm_90 where there is none, and PTX that Turing and later can load.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                  OUTPUT_VARIABLE listed RESULT_VARIABLE failed ERROR_QUIET)
-  string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${listed}")
-  if(failed OR NOT capabilities)
-    set(capabilities 9.0)
-  endif()
-  list(REMOVE_DUPLICATES capabilities)
-  list(TRANSFORM capabilities REPLACE "([0-9]+)\\.([0-9])" "\\1\\2-real")
-  set(CMAKE_CUDA_ARCHITECTURES ${capabilities} 75-virtual CACHE STRING "CUDA architectures")
+  include(Architectures)
+  gpsr_local_architectures(architectures)
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")
 endif()
 
 enable_language(CUDA)

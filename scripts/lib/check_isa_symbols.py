@@ -11,6 +11,9 @@ from pathlib import Path
 
 from compilations import read_compilations
 
+# The executor's traced kernels name "baseline" only to be inlined and unrolled.
+FOR_EVERY_CPU = ("portable", "baseline")
+
 
 def shared_functions(built: Path, isa: str) -> list[str]:
     """The weak functions whose names, template arguments included, do not mention the namespace `isa`."""
@@ -28,7 +31,7 @@ def main() -> int:
 
     checked = faults = 0
     for compilation in read_compilations(options.build):
-        if compilation.isa is None or compilation.isa == "portable":
+        if compilation.isa is None or compilation.isa in FOR_EVERY_CPU:
             continue
         checked += 1
         for name in shared_functions(compilation.output, compilation.isa):

@@ -1,6 +1,6 @@
 """Runs clang-tidy on all cores, once for each source file, however many times the build compiles it.
 
-A .cu file is read as the fiber executor builds it, which needs no CUDA Toolkit and skips CUB's huge headers.
+A .cu file is read as the fiber executor builds it, which needs no CUDA Toolkit.
 """
 
 import argparse
@@ -20,7 +20,7 @@ EXTRA_ARGUMENTS = ["-w"]
 
 
 def one_for_each_source(compilations: list[Compilation]) -> list[Compilation]:
-    """Prefers the build without sanitizers, and AVX2 among the instruction sets."""
+    """Prefers the build without sanitizers or tracing, and AVX2 among the instruction sets."""
 
     def preference(compilation: Compilation) -> tuple[bool, bool]:
         return not any(word.startswith("-fsanitize") for word in compilation.arguments), compilation.isa == "avx2"

@@ -51,6 +51,28 @@ TEST(Studies, ThePapersCadenceFitsTheBestTreesAndAllTrees) {
   expect_the_papers_protocol(plan);
 }
 
+TEST(Studies, TheStudySetsThePapersCodeAndTextBesideOurDefaultsOnAnyDevice) {
+  const Plan plan = study("paper/study.json");
+  EXPECT_EQ(plan.problems.size(), 18);
+  EXPECT_EQ(plan.seeds.size(), 40);
+  EXPECT_EQ(plan.seeds_per_set, 5);
+  EXPECT_EQ(plan.criterion, Criterion::kPaper);
+  const std::vector<std::pair<std::vector<Override>, std::optional<double>>> variants{
+      {{{"preset", "paper"}, {"constants.every", "0"}}, 0},
+      {{{"preset", "paper"}}, 10},
+      {{{"preset", "paper"}, {"constants.trees", "all"}}, std::nullopt},
+      {{{"stop.generations", "60"}}, std::nullopt}};
+  ASSERT_EQ(plan.arms.size(), variants.size());
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    const Arm& arm = plan.arms[i];
+    Config expected = make_config(variants[i].first);
+    expected.data.validation = arm.config.data.validation;  // It applies only to a table.
+    EXPECT_EQ(config_to_json(arm.config).dump(), config_to_json(expected).dump());
+    EXPECT_EQ(arm.published, variants[i].second);
+    EXPECT_THAT(arm.sampling, testing::FieldsAre(200, 0));
+  }
+}
+
 TEST(Studies, OurCadenceGivesEveryRunTheSameTime) {
   const Plan plan = study("sweeps/cadence.json");
   EXPECT_EQ(plan.problems.size(), 33);

@@ -97,6 +97,28 @@ TEST(Summary, CountsProblemsByAnySeedAndComparesOnlyFinishedPairs) {
   EXPECT_THAT(summarize(sweep.plan, sweep.records).comparisons[0].problems, testing::FieldsAre(1, 1, 1));
 }
 
+TEST(Summary, CountsTheProblemsOfEachSetOfSeedsByTheCriterion) {
+  Drawn sweep({{"eewwww", "wewpww", "wwweww"}, {"wwwwwe", "wwwwew", "wwwwee"}}, true);
+  EXPECT_THAT(summarize(sweep.plan, sweep.records).arms[0].problems_by_set, testing::IsEmpty());
+  sweep.plan.seeds_per_set = 2;
+  const Summary summary = summarize(sweep.plan, sweep.records);
+  EXPECT_THAT(summary.arms[0].problems_by_set, ElementsAre(2, 1, 0));
+  EXPECT_THAT(summary.arms[1].problems_by_set, ElementsAre(0, 0, 3));
+  sweep.plan.criterion = Criterion::kPaper;
+  EXPECT_THAT(summarize(sweep.plan, sweep.records).arms[0].problems_by_set, ElementsAre(2, 2, 0));
+}
+
+TEST(Summary, TheTableOfSetsLeavesOutASetWithAnUnfinishedOrFailedRun) {
+  Drawn sweep({{"ewewee", "ewwwe."}, {"e.ewee", "eefwe."}}, true);
+  sweep.plan.seeds_per_set = 2;
+  const auto table = [&] { return sets_table(sweep.plan, summarize(sweep.plan, sweep.records)); };
+  EXPECT_THAT(table().header, ElementsAre("key", "sets", "mean", "range"));
+  sweep.plan.arms[0].published = 0;
+  EXPECT_EQ(table().header.back(), "published");
+  EXPECT_THAT(table().rows,
+              ElementsAre(ElementsAre("a", "2", "1.5", "1 to 2", "0"), ElementsAre("b", "0", "-", "-", "-")));
+}
+
 TEST(Summary, ComparesTestErrorsWhereNoLawIsKnown) {
   const Drawn sweep({{"55555f"}, {"144659"}}, false);
   const Summary summary = summarize(sweep.plan, sweep.records);
