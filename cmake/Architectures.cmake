@@ -1,5 +1,5 @@
-# Sets OUT to the architectures for this machine: machine code for its GPUs, or for sm_90 where it has none, and PTX that
-# Turing and later can load. A GPU that the toolkit or the kernels cannot be built for gets no machine code.
+# Sets OUT to the architectures for this machine: machine code for its GPUs, or for sm_90 where it has none, and PTX
+# that Turing and later can load. A GPU that the toolkit or the kernels cannot be built for gets no machine code.
 function(gpsr_local_architectures out)
   set(oldest 70)  # The kernels' parameters are __grid_constant__.
   set(ptx 75)
@@ -23,13 +23,13 @@ function(gpsr_local_architectures out)
   set(architectures "")
   foreach(capability IN LISTS capabilities)
     if(capability LESS oldest)
-      message(NOTICE "gpsr: the kernels need sm_${oldest} or later, so gpsr will use the CPU in place of this machine's "
-                     "sm_${capability}.")
+      message(NOTICE "gpsr: the kernels need sm_${oldest} or later, so gpsr will use the CPU in place of this "
+                     "machine's sm_${capability}.")
     elseif(capability IN_LIST known)
       list(APPEND architectures ${capability}-real)
     elseif(capability LESS ptx)
-      message(NOTICE "gpsr: this CUDA Toolkit does not build for sm_${capability}, so gpsr will use the CPU in place of "
-                     "that GPU. CUDA 12 builds for it.")
+      message(NOTICE "gpsr: this CUDA Toolkit does not build for sm_${capability}, so gpsr will use the CPU in place "
+                     "of that GPU. CUDA 12 builds for it.")
     else()
       message(NOTICE "gpsr: this CUDA Toolkit does not know sm_${capability}, so the driver will compile gpsr for that "
                      "GPU when it first runs. A newer toolkit spares that wait.")
