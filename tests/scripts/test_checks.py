@@ -1,7 +1,6 @@
-"""The checks of CI and of the GPU node must fail when they should."""
+"""The checks of CI must fail when they should."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 LIB = Path(__file__).resolve().parents[2] / "scripts" / "lib"
+TRACED = "-DGPSR_ISA=baseline -fsanitize-coverage=trace-pc"
 
 PTXAS_REPORT = """\
 ptxas info    : Compiling entry function '_ZN4gpsr3fitIfEEvPT_' for 'sm_90'
@@ -24,15 +24,9 @@ def run(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
-def describe_build(folder, command):
-    entry = {"file": "source", "directory": str(folder), "command": command}
-    (folder / "compile_commands.json").write_text(json.dumps([entry]))
-
-
-def write_program(path, body):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
+def describe_build(folder, *commands):
+    entries = [{"file": str(folder / "source"), "directory": str(folder), "command": command} for command in commands]
+    (folder / "compile_commands.json").write_text(json.dumps(entries))
 
 
 @pytest.mark.parametrize(
@@ -64,34 +58,27 @@ def test_an_inline_function_outside_its_instruction_set_is_found(tmp_path, names
     assert ("gpsr::one()" in done.stderr) == bool(status)
 
 
-@pytest.mark.parametrize(
-    ("tests", "sanitizer", "complaint"),
-    [
-        ("echo '[       OK ] a'", "", None),
-        ("echo '[       OK ] a'; echo '[  SKIPPED ] b'", "", "tests were skipped"),
-        ("true", "", "no test ran"),
-        ("echo '[       OK ] a'; exit 1", "", "exit status 1"),
-        ("echo '[       OK ] a'", "========= Invalid __global__ read of size 4 bytes", "faults were found"),
-    ],
-)
-def test_the_gpu_check_passes_only_when_its_tests_ran_clean(tmp_path, tests, sanitizer, complaint):
-    shutil.copy(LIB / "check_on_node.sh", tmp_path / "check")
-    write_program(tmp_path / "bin" / "gpsr", "true")
-    write_program(tmp_path / "bin" / "gpsr-bench", "echo '{\"figure\": 1}'")
-    write_program(tmp_path / "bin" / "test-device", tests)
-    write_program(tmp_path / "tools" / "compute-sanitizer", f"echo '{sanitizer}'; echo '[       OK ] a'")
-    write_program(tmp_path / "tools" / "nvidia-smi", "true")
-    done = run("bash", tmp_path / "check", cwd=tmp_path, env={"PATH": f"{tmp_path}/tools:/usr/bin:/bin"})
-    report = (tmp_path / "gpsr-gpu-report.txt").read_text()
-    assert done.returncode == (1 if complaint else 0)
-    assert (f"FAILED: {complaint}" if complaint else "No step failed") in report
-    assert '{"figure": 1}' in report
+def test_the_executors_traced_kernels_are_not_taken_for_an_instruction_set(tmp_path):
+    source = "inline int one() { return 1; } int call() { return one(); }"
+    assert run("c++", "-xc++", "-c", "-", "-o", tmp_path / "run.o", input=source).returncode == 0
+    describe_build(tmp_path, f"c++ {TRACED} -o run.o")
+    done = run(sys.executable, "-B", LIB / "check_isa_symbols.py", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_set_up_installs_and_names_only_the_missing_packages(tmp_path):
-    write_program(tmp_path / "dpkg-query", "printf 'installed:g++ not-installed:cmake '")
-    write_program(tmp_path / "apt-get", f'echo "$@" >> {tmp_path}/calls')
-    write_program(tmp_path / "sudo", 'exec "$@"')
+def test_clang_tidy_reads_a_source_once_and_without_instrumentation(tmp_path, stub):
+    describe_build(tmp_path, f"c++ {TRACED}", "c++ -DPLAIN", "c++ -fsanitize=thread", f"c++ {TRACED}", "nvcc")
+    stub("clang-tidy-22", f'cat "$3/compile_commands.json" > {tmp_path}/seen')
+    (tmp_path / "source").touch()
+    command = [sys.executable, "-B", LIB / "tidy.py", tmp_path, tmp_path / "source"]
+    assert run(*command, env={"PATH": f"{tmp_path}:/usr/bin:/bin"}).returncode == 0
+    assert [entry["arguments"] for entry in json.loads((tmp_path / "seen").read_text())] == [["c++", "-DPLAIN"]]
+
+
+def test_set_up_installs_and_names_only_the_missing_packages(tmp_path, stub):
+    stub("dpkg-query", "printf 'installed:g++ not-installed:cmake '")
+    stub("apt-get", f'echo "$@" >> {tmp_path}/calls')
+    stub("sudo", 'exec "$@"')
     script = f"set -eu; source '{LIB}/setup.sh'; install_packages g++; install_packages g++ cmake ninja-build"
     done = run("bash", "-c", script, env={"PATH": f"{tmp_path}:/usr/bin:/bin"})
     assert (done.returncode, done.stdout) == (0, "")
