@@ -46,6 +46,13 @@ Config config_for(Kind kind, const ComparisonOptions& options) {
   return config;
 }
 
+/// A smoke run counts generations, so that it does the same on a slow machine.
+Config timed_config_for(Kind kind, double seconds, const ComparisonOptions& options) {
+  Config config = config_for(kind, options);
+  config.stop = options.is_smoke ? StopConfig{.generations = 2} : StopConfig{.seconds = seconds};
+  return config;
+}
+
 void stages(const ComparisonOptions& options) {
   const int skipped = options.is_smoke ? 1 : 20;  // Trees are still short then.
   const int timed = options.is_smoke ? 2 : 200;
@@ -98,7 +105,7 @@ void solver(const ComparisonOptions& options) {
 }
 
 void laws(const ComparisonOptions& options) {
-  const double seconds = options.is_smoke ? 0.2 : 2.5;
+  constexpr double kSeconds = 2.5;
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(400);
   std::vector<study::Problem> problems = study::load_problems(options.laws.string());
   if (options.is_smoke) problems.resize(1);
@@ -111,9 +118,7 @@ void laws(const ComparisonOptions& options) {
     const Samples samples = study::training_samples(problem, {.rows = 1000}, 1);
     std::array<bool, 2> is_exact{};
     for (std::size_t i = 0; i < kKinds.size(); ++i) {
-      Config config = config_for(kKinds[i], options);
-      config.stop.seconds = seconds;
-      const Outcome outcome = run_search(config, samples);
+      const Outcome outcome = run_search(timed_config_for(kKinds[i], kSeconds, options), samples);
       const std::string& pick = outcome.front.models.at(outcome.front.best).expression;
       is_exact[i] = study::judge(pick, problem).verdict == study::Verdict::kExact;
       if (is_exact[i]) seconds_when_exact[i].push_back(outcome.seconds);
@@ -124,7 +129,7 @@ void laws(const ComparisonOptions& options) {
                is_exact[1] ? "exact" : "missed");
   }
   print_head(fmt::format("{} of the {} laws of `{}`, with 1,000 rows and {} s each.", tried, problems.size(),
-                         options.laws.filename().string(), seconds),
+                         options.laws.filename().string(), kSeconds),
              {"Device", "Exact", "Exact on this one only", "Median seconds when exact"});
   for (std::size_t i = 0; i < kKinds.size(); ++i) {
     const std::optional<double> median = study::median(seconds_when_exact[i]);
@@ -159,12 +164,12 @@ study::Problem long_law() {
 void table(const ComparisonOptions& options) {
   const study::Problem problem = long_law();
   const study::Sampling sampling{.rows = options.is_smoke ? 300 : 500000, .noise = 0.02};
-  const double seconds = options.is_smoke ? 0.2 : 20;
+  constexpr double kSeconds = 20;
   const int seeds = options.is_smoke ? 1 : 3;
   print_head(
       fmt::format("{} noisy rows of a law that is past the size limit, for {} s. Each figure is the median of {} "
                   "seeds. The error is the pick's on new rows without noise, over their variance.",
-                  sampling.rows, seconds, seeds),
+                  sampling.rows, kSeconds, seeds),
       {"Device", "Trees", "Generations", "Trees a second", "Error"});
   // The default population, and on the GPU a quarter of it and four times.
   int usual = 0;
@@ -172,8 +177,7 @@ void table(const ComparisonOptions& options) {
        {std::pair{Kind::kCuda, 1.0}, {Kind::kCuda, 0.25}, {Kind::kCuda, 4.0}, {Kind::kCpu, 1.0}}) {
     std::vector<double> generations;
     std::vector<double> errors;
-    Config config = config_for(kind, options);
-    config.stop.seconds = seconds;
+    Config config = timed_config_for(kind, kSeconds, options);
     if (factor != 1) config.population.size = static_cast<int>(factor * usual);
     for (int seed = 1; seed <= seeds; ++seed) {
       config.seed = seed;
@@ -187,7 +191,7 @@ void table(const ComparisonOptions& options) {
     if (factor == 1) usual = trees;
     const double count = *study::median(generations);
     print_row({name_of(kind), std::to_string(trees), fmt::format("{:.0f}", count),
-               fmt::format("{:.0f}", trees * count / seconds), fmt::format("{:.3g}", *study::median(errors))});
+               fmt::format("{:.0f}", trees * count / kSeconds), fmt::format("{:.3g}", *study::median(errors))});
   }
 }
 
@@ -206,6 +210,7 @@ void compare(const std::string& name, const ComparisonOptions& options) {
   const std::unique_ptr<Device> cpu = open_cpu();
   fmt::print("The GPU is {}, and the CPU is {} with {} threads.\n\n", open_gpu()->name(), cpu->name(),
              cpu->concurrency());
+  if (options.is_smoke) fmt::print("This is a smoke run, whose sizes, limits and figures mean nothing.\n\n");
   for (const auto& [known, run] : kComparisons) {
     if (name == known) run(options);
   }

@@ -95,13 +95,16 @@ class Suite {
     for (const Size size : {Size{trees, 1000}, Size{10 * trees, 10000}}) {
       const Workload& workload = choose("early", size);
       const std::vector<Tree> starts = workload.repeated(size_.trees);
+      // A GPU's pool keeps what earlier work has freed, and would serve this from it unseen.
+      const std::unique_ptr<Device> fresh_gpu = device_.is_gpu() ? open_gpu() : nullptr;
+      Device& device = fresh_gpu ? *fresh_gpu : device_;
       const double before = bytes_in_use();
-      const Dataset data(device_, workload.columns(1));
-      TreeBatch batch(device_, starts);
-      Buffer<Fit> fits(device_, starts.size());
-      Solver solver(device_);
+      const Dataset data(device, workload.columns(1));
+      TreeBatch batch(device, starts);
+      Buffer<Fit> fits(device, starts.size());
+      Solver solver(device);
       solver.run(Pass::kFit, {batch.view(), {&data, 1}, fits.data()}, {.iterations = 1});
-      device_.synchronize();
+      device.synchronize();
       print("held", bytes_in_use() - before, "bytes");
     }
   }

@@ -73,6 +73,63 @@ def test_every_benchmark_mode_and_runner_has_its_row(program, device):
     assert all(0 < float(row["value"]) < np.inf for row in rows if row["benchmark"] != "generations")
 
 
+def compare(*arguments):
+    """The rows of the one table that a comparison prints, with the executor for its GPU."""
+    text = bench("compare", *arguments, "--smoke", program="GPSR_BENCH_SIMT").stdout
+    assert text.startswith("The GPU is cuda:0")
+    head, rule, *rows = (line.strip("| ").split(" | ") for line in text.split("\n\n")[-1].splitlines())
+    assert rule == ["---"] * len(head)
+    return [dict(zip(head, row, strict=True)) for row in rows]
+
+
+def test_stages_are_compared_at_three_sizes_of_table():
+    rows = compare("stages")
+    assert [row["Device"] for row in rows] == ["GPU", "CPU"] * 3
+    assert len({row["Rows"] for row in rows}) == 3
+    for row in rows:
+        assert all(0 < float(row[stage]) < np.inf for stage in ("Breed", "Score", "Fit", "Rank", "Whole"))
+        rate = 1000 * int(row["Trees"]) / float(row["Whole"])
+        assert int(row["Trees a second"]) == pytest.approx(rate, rel=0.01, abs=1)
+
+
+def test_the_solver_is_compared_on_each_workload():
+    rows = compare("solver")
+    assert [row["Workload"] for row in rows] == ["`early`", "`bloated`", "`heavy`", "`search`"]
+    for row in rows:
+        gpu = float(row["GPU over CPU"]) * int(row["CPU"])
+        assert int(row["GPU"]) == pytest.approx(gpu, rel=0.02, abs=1)
+
+
+@pytest.mark.parametrize(("formula", "exact"), [("2*x0", "1"), ("sin(40*x0*exp(x0))/(1.1 + cos(23*x0**3))", "0")])
+def test_only_the_laws_that_a_device_finds_are_counted(tmp_path, formula, exact):
+    (tmp_path / "laws.json").write_text(json.dumps([{"id": "law", "formula": formula, "domain": [[1, 2]]}]))
+    rows = compare("laws", "--laws", tmp_path / "laws.json")
+    assert [(row["Device"], row["Exact"], row["Exact on this one only"]) for row in rows] == [
+        ("GPU", exact, "0"),
+        ("CPU", exact, "0"),
+    ]
+    assert all((row["Median seconds when exact"] == "-") == (exact == "0") for row in rows)
+
+
+def test_a_large_table_is_searched_with_three_populations_on_the_gpu():
+    rows = compare("table")
+    assert [(row["Device"], row["Trees"]) for row in rows] == [
+        ("GPU", "64"),
+        ("GPU", "16"),
+        ("GPU", "256"),
+        ("CPU", "64"),
+    ]
+    assert all(float(row["Error"]) > 0 for row in rows)
+
+
+def test_a_comparison_without_a_gpu_or_its_laws_is_refused(monkeypatch):
+    done = bench("compare", "laws", "--laws", "none.json", program="GPSR_BENCH_SIMT", check=False)
+    assert (done.returncode, "none.json" in done.stderr) == (2, True)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    done = bench("compare", "solver", check=False)
+    assert (done.returncode, done.stdout, "GPU" in done.stderr) == (2, "", True)
+
+
 def test_the_peers_solve_the_same_trees():
     pytest.importorskip("pyoperon", reason="pyoperon is not installed")
     command = [sys.executable, "-B", PEERS, "--bench", os.environ["GPSR_BENCH"], "--trees", "40", "--rows", "100"]
