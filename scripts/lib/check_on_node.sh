@@ -10,7 +10,7 @@ set -uo pipefail
 
 all_stages=(devices tests example stages solver laws table ncu memcheck racecheck initcheck synccheck resume benchmarks)
 stages=()
-report=gpsr-gpu-report.txt
+report="gpsr-gpu-report.txt"
 smoke=()
 small=()
 
@@ -50,7 +50,8 @@ export LC_ALL=C  # ncu and awk write numbers as the locale says.
 {
   start=(sh -c 'LD_LIBRARY_PATH=$0/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} exec "$@"' "$pack")
   if "${start[@]}" ldd "$pack"/bin/* 2>&1 | grep 'not found' >/dev/null; then
-    start=(sh -c 'exec "$0/glibc/loader" --library-path "$0/glibc:$0/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$@"' "$pack")
+    start=(sh -c 'exec "$0/glibc/loader" --library-path "$0/glibc:$0/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$@"'
+      "$pack")
   fi
 }
 gpsr=("${start[@]}" "$pack/bin/gpsr")
@@ -74,7 +75,7 @@ await() {
   wait "$running"
   status=$?
   running=
-  out_of_time=$((status != 0 && SECONDS >= deadline))
+  out_of_time=$((status == 124 || (status != 0 && SECONDS >= deadline)))
   return $status
 }
 
@@ -138,7 +139,8 @@ stage_example() {
 }
 
 compare() {
-  into=$here/tables run 450 "${bench[@]}" compare "$1" --laws "$pack/configs/problems/livermore2_half.json" "${smoke[@]}"
+  local laws=$pack/configs/problems/livermore2_half.json
+  into=$here/tables run 450 "${bench[@]}" compare "$1" --laws "$laws" "${smoke[@]}"
   verdict
 }
 stage_stages() { compare stages; }
@@ -157,7 +159,8 @@ last_generation() {
       time = $column["Metric Value"]
       gsub(/[",]/, "", time)
       if (kernel ~ /DrawGrammar/) { found = 1; count = 0; total = 0 }
-      rows[++count] = sprintf("| `%s` | %s | %s | %.1f |", kernel, $column["Grid Size"], $column["Block Size"], time / 1000)
+      shape = $column["Grid Size"] " | " $column["Block Size"]
+      rows[++count] = sprintf("| `%s` | %s | %.1f |", kernel, shape, time / 1000)
       total += time / 1000
     }
     END {
@@ -200,7 +203,8 @@ sanitize() {
   passes=$(grep -c '^\[       OK \]' "$here/log")
   if printed '^=========.* Device not supported'; then
     echo "not run: compute-sanitizer does not support this GPU"
-  elif printed '^=========.* (Invalid |Race reported|hazard detected|Uninitialized |Barrier error)|^\[  FAILED  \]'; then
+  elif printed '^=========.* (Invalid |Race reported|hazard detected|Uninitialized |Barrier error)' ||
+    printed '^\[  FAILED  \]'; then
     echo "FAILED: faults were found"
   elif ((out_of_time && passes > 0)); then
     echo "incomplete: no fault in the search, or in the $passes tests that there was time for"
@@ -223,7 +227,7 @@ stage_resume() {
   local search=("${gpsr[@]}" run "$here/table.csv" "${on_gpu[@]}") generations
   launch 140 "${search[@]}" --set stop.generations=1000000000 --set checkpoint.seconds=1 --output "$here/broken"
   while [[ ! -f $here/broken/checkpoint.bin ]] && kill -0 "$running" 2>/dev/null; do sleep 0.1; done
-  kill -INT "$running" 2>/dev/null
+  kill -INT -- "-$running" 2>/dev/null  # To timeout's whole group, as a terminal would: a background job may ignore it.
   await
   ((status == 130)) || { echo "FAILED: exit status $status, where Ctrl-C gives 130" && return; }
   generations=$(($(wc -l <"$here/broken/history.csv") + 4))
@@ -250,7 +254,7 @@ record() {
   {
     printf '\n## %s: %s, after %d s\n' "$stage" "$1" $((SECONDS - began))
     [[ ! -s $here/tables ]] || printf '\n%s\n' "$(<"$here/tables")"
-    [[ ! -s $here/log ]] || printf '\n```text\n%s\n```\n' "$(<"$here/log")"
+    [[ ! -s $here/log ]] || printf '%s\n' '' '```text' "$(<"$here/log")" '```'
   } >>"$report"
   printf '%-11s %4d s  %s\n' "$stage" $((SECONDS - began)) "$1"
 }
