@@ -6,6 +6,7 @@ import json
 import os
 import re
 import resource
+import shutil
 import signal
 import subprocess
 
@@ -24,6 +25,7 @@ SWEEP = {
     "grid": {"constants.every": [0, 1]},
 }
 TABLE_SWEEP = {"base": BASE | {"data": {"path": "data.csv"}}, "seeds": 2, "grid": {"constants.every": [0, 1]}}
+IN_SETS = {"variants": {"few": {}}, "seeds_per_set": 2}
 # Its first run ends at once, and its second only when it is stopped.
 ENDLESS = TABLE_SWEEP | {"seeds": 1, "grid": {"stop.generations": [2, 10**9]}}
 
@@ -137,6 +139,54 @@ def test_the_summary_follows_from_the_runs(lab):
         assert float(pair["runs_p"]) == pytest.approx(binomtest(ahead, max(ahead + behind, 1)).pvalue, rel=1e-5)
 
 
+def test_the_study_prints_each_variants_mean_and_range_beside_the_published_count(lab):
+    config = json.loads((ROOT / "configs/paper/study.json").read_text())
+    cuts = ["only=decay", "seeds=6", "seeds_per_set=2", "rows=32", "stop.generations=4", "device=cpu"]
+    runs = sweep(lab, config, *(f"--set={cut}" for cut in cuts))
+    lines = lab.table.split("Of 4 problems, those that some seed in a set of 2 recovered.\n")[1].splitlines()
+    head, *table = (re.split("  +", line.strip()) for line in lines)
+    assert head == ["variant", "sets", "mean", "range", "published"]
+    expected = []
+    for variant, published in zip(config["variants"], ["0", "10", "-", "-"], strict=True):
+        won = np.array([row["paper"] == "1" for row in runs if row["variant"] == variant])
+        counts = won.reshape(4, 3, 2).any(axis=2).sum(axis=0)
+        expected.append([variant, "3", f"{counts.mean():.1f}", f"{counts.min()} to {counts.max()}", published])
+    assert table == expected
+    assert float(table[-1][2]) > float(table[0][2])
+    assert "some seed in a set of 2" in lab.read("report.html")
+
+
+def test_a_variant_overrides_the_base_and_the_grid_overrides_both(lab):
+    lab.write(noisy_waves())
+    small = {"limits": {"size": 7}, "stop.generations": 3, "constants.every": 5}
+    config = TABLE_SWEEP | {"seeds": 1, "variants": {"small": small, "plain": {}}}
+    rows = sweep(lab, config, "--set", "stop.generations=4")
+    assert [row["variant"] for row in rows] == ["small", "small", "plain", "plain"]
+    for row in rows:
+        own = (
+            {"limits.size": 7, "stop": {"generations": 3}}
+            if row["variant"] == "small"
+            else {"stop": {"generations": 4}}
+        )
+        assert_equals_solo(lab, row, own | {"data.validation": 0.2})
+
+
+def test_a_variant_may_change_the_rows_and_noise_of_the_problems(lab):
+    config = SWEEP | {"only": "freq_sin", "seeds": 1}
+    rows = sweep(lab, config | {"variants": {"noisy": {"rows": 25, "noise": 0.1}}})
+    alone = sweep(lab, config | {"rows": 25, "noise": 0.1}, output="alone")
+    assert untimed(rows) == [row | {"variant": "noisy"} for row in untimed(alone)]
+
+
+def test_resume_may_add_variants_and_sets_but_not_change_a_variant(lab):
+    config = SWEEP | {"only": "freq_sin", "grid": {}, "variants": {"small": {"limits.size": 9}}}
+    sweep(lab, config)
+    assert '"limits.size"' in refusal(lab, config | {"variants": {"small": {"limits.size": 8}}}, "--resume")
+    more = {"variants": {"plain": {}} | config["variants"], "seeds_per_set": 1, "published": {"plain": 1}}
+    assert len(sweep(lab, config | more, "--resume")) == len(journal(lab)) == 4
+    assert "some seed in a set of 1" in lab.table
+
+
 def test_a_problem_file_is_swept_and_its_ids_stay_text(lab):
     problems = [{"id": name, "formula": "2.5*x0", "domain": [[1, 2]]} for name in ("<script>", "=1+1")]
     (lab.folder / "laws.json").write_text(json.dumps(problems))
@@ -163,6 +213,16 @@ def test_resume_repeats_no_run_and_may_add_seeds_and_arms(lab):
     files = lab.snapshot()
     sweep(lab, SWEEP, "--resume")
     assert lab.snapshot() == files
+
+
+@pytest.mark.parametrize("fixture", sorted(ROOT.glob("tests/cli/fixtures/sweep-*")), ids=lambda path: path.name)
+def test_a_sweep_of_each_stored_format_takes_more_seeds(lab, fixture):
+    shutil.copytree(fixture, lab.folder / "out")
+    before = journal(lab)
+    rows = sweep(lab, json.loads(lab.read("sweep.json")), "--resume", "--set", "seeds=2")
+    assert "(2 already done)" in lab.log
+    assert journal(lab)[:-2] == before
+    assert [row["expression"] for row in rows if row["seed"] == "1"] == [run["expression"] for run in before]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -259,12 +319,33 @@ def test_sweeps_that_start_together_get_a_folder_each(lab):
         ({"problems": "inner19"}, "built-in suites"),
         ({"problems": None, "only": None, "rows": None}, "nothing to run on"),
         ({"noise": -1}, '"noise" must be'),
+        ({"variants": ["few"]}, '"variants" must give each name its settings'),
+        ({"variants": {}}, '"variants" must give each name its settings'),
+        ({"variants": {"few": 64}}, '"variants" must give each name its settings'),
+        ({"variants": {"few": {"limits.sise": 9}}}, 'variant "few": unknown key "limits.sise"'),
+        ({"variants": {"few": {"limits": {"size": 0}}}}, 'variant "few": "limits.size" must be'),
+        ({"variants": {"few": {"seed": 2}}}, 'use "seeds"'),
+        ({"variants": {"few": {"data": {"path": "a.csv"}}}}, '"data.path" applies to your own table'),
+        ({"grid": {"variants": [{}]}}, "cannot be in its grid"),
+        ({"seeds_per_set": 0}, '"seeds_per_set" must be'),
+        ({"seeds_per_set": 3}, 'Make "seeds" a multiple'),
+        ({"seeds_per_set": 2, "seeds": [4, 5, 6]}, 'Make "seeds" a multiple'),
+        ({"seeds_per_set": 2, "published": {"few": 1}}, '"published" needs "variants"'),
+        ({"variants": {"few": {}}, "published": {"few": 1}}, 'and "seeds_per_set"'),
+        (IN_SETS | {"published": 10}, '"published" must give names of variants a count'),
+        (IN_SETS | {"published": {"many": 1}}, '"many", which is not among the "variants"'),
+        (IN_SETS | {"published": {"few": -1}}, '"published.few" must be'),
         ({"base": "none.json"}, "none.json"),
         ({"base": {"device": "cuda:99"}}, "cuda"),
     ],
 )
 def test_a_mistake_is_refused_before_any_run(lab, change, cause):
     assert cause in refusal(lab, SWEEP | change)
+
+
+def test_a_table_has_no_problems_for_a_set_of_seeds_to_recover(lab):
+    lab.write(noisy_waves())
+    assert '"seeds_per_set" applies to "problems"' in refusal(lab, TABLE_SWEEP | IN_SETS)
 
 
 @pytest.mark.usefixtures("mpi")
