@@ -56,6 +56,12 @@ def test_a_run_that_does_not_fit_is_refused_with_the_bytes_needed_and_free(lab):
     assert needed > 4_000_000 >= free
 
 
+def test_auto_passes_over_a_gpu_that_the_run_does_not_fit_in(lab):
+    result = lab.run(TINY | {"device": "auto", "population.size": 20_000}, **on_executor(SIMT_FREE_BYTES=4_000_000))
+    assert result["device"].startswith("cpu")
+    assert re.search(r"warning: Using the CPU instead: this run needs \d+ bytes", lab.log)
+
+
 def test_a_fault_in_mid_run_is_named_and_the_last_checkpoint_resumes(lab):
     endless = TINY | {"stop.generations": 10**9, "checkpoint.seconds": 1e-6}
     lab.finish(lab.start(endless, **on_executor(SIMT_FAIL_LAUNCH=400)), 1)
@@ -92,7 +98,9 @@ def test_a_fault_stops_a_sweep_and_resume_finishes_it(tmp_path):
     assert verdicts("--resume") == (0, [False] * 4)
 
 
-def test_a_gpu_warns_of_an_island_that_one_thread_would_rank_slowly(lab):
+def test_a_gpu_warns_of_an_island_that_one_block_would_rank_slowly(lab):
     settings = TINY | {"population.size": 10_000, "population.islands": 1, "limits.size": 3}
     lab.finish(lab.start(settings, **on_executor(SIMT_FAIL_LAUNCH=30)), 1)
-    assert "Raise population.islands" in lab.log
+    assert re.search("warning: one block .* 10000 trees. Raise population.islands", lab.log)
+    lab.finish(lab.start(settings | {"population.islands": 2}, "--overwrite", **on_executor(SIMT_FAIL_LAUNCH=30)), 1)
+    assert "warning" not in lab.log

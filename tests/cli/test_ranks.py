@@ -64,7 +64,9 @@ def test_a_seed_repeats_and_rank_0_writes_one_front(lab, ranks):
 
 def test_the_population_is_shared_out_and_grows_with_the_ranks_by_default(lab):
     scored_once = SMALL | {"stop.generations": 1, "constants.every": 0, "experimental.scouts": False}
-    assert lab.run(scored_once | {"linear_scaling": False}, output="uneven", **on(3))["evaluations"] == 256
+    uneven = scored_once | {"population.size": 4000, "limits.size": 12, "linear_scaling": False}
+    # Each rank scores again the best tree of each of its 4 * 12 niches. An island has 500 trees.
+    assert 4000 <= lab.run(uneven, output="uneven", **on(3))["evaluations"] <= 4000 + 3 * 4 * 12
     alone = lab.run({"stop.generations": 1}, output="alone")["config"]["population"]
     shared = lab.run({"stop.generations": 1}, **on(4))["config"]["population"]
     assert shared == {key: 4 * value for key, value in alone.items()}
@@ -176,6 +178,22 @@ def test_ranks_with_different_commands_are_refused_unless_mpi_is_off(lab):
     assert "GPSR_MPI=off" in lab.refuse(SMALL, output=None, **on(2, before=own_folder))
     lab.finish(lab.start(SMALL, output=None, **on(2, before="export GPSR_MPI=off;" + own_folder)))
     assert lab.result("out0")["ranks"] == lab.result("out1")["ranks"] == 1
+
+
+NO_THREADS = """
+extern "C" int PMPI_Init_thread(int*, char***, int, int*);
+extern "C" int MPI_Init_thread(int* count, char*** words, int /*required*/, int* provided) {
+  return PMPI_Init_thread(count, words, /*MPI_THREAD_SINGLE*/ 0, provided);
+}
+"""
+
+
+def test_an_mpi_that_allows_no_threads_is_refused(lab):
+    shim = lab.pids / "no_threads.so"
+    subprocess.run(["c++", "-shared", "-fPIC", "-xc++", "-", "-o", shim], input=NO_THREADS, text=True, check=True)
+    lab.finish(lab.start(SMALL, **on(2, before='export LD_PRELOAD="$PIDS/no_threads.so";')), 2)
+    assert re.search("error: this MPI allows no threads.*MPI_THREAD_FUNNELED", lab.log)
+    assert not (lab.folder / "out").exists()
 
 
 ON_GPUS = {
