@@ -194,7 +194,17 @@ def test_a_run_of_each_stored_format_resumes(lab, fixture):
     for field in ("seed", "rows", "data_hash", "variables"):
         assert new[field] == old[field]
     assert lab.rows("history.csv")[:-4] == history
-    assert float(lab.rows("history.csv")[len(history)]["best_loss"]) <= float(history[-1]["best_loss"])
+    # The archive of an earlier format is scored anew, and so rounded otherwise in float32.
+    assert float(lab.rows("history.csv")[len(history)]["best_loss"]) <= (1 + 1e-5) * float(history[-1]["best_loss"])
+
+
+def test_every_format_up_to_todays_has_a_stored_run(lab):
+    def format_of(folder):
+        return int.from_bytes((folder / "checkpoint.bin").read_bytes()[16:24], "little")
+
+    lab.run(SMALL | {"stop.generations": 1})
+    formats = range(1, format_of(lab.folder / "out") + 1)
+    assert {fixture.name: format_of(fixture) for fixture in FIXTURES} == {f"format-{n}": n for n in formats}
 
 
 @pytest.mark.parametrize("limit", [5, 0.01])
@@ -207,6 +217,13 @@ def test_a_time_limit_holds_on_a_million_rows(lab, limit):
     lab.finish(process)
     assert lab.result()["stopped_by"] == "seconds"
     assert lab.result()["front"][0]["complexity"] == 1
+
+
+def test_a_run_that_completes_no_generation_warns_of_it(lab):
+    assert lab.run(SMALL | {"stop.seconds": 1e-9})["generations"] == 0
+    assert "warning: No generation was completed" in lab.log
+    lab.run(SMALL | {"stop.generations": 1}, "--overwrite")
+    assert "No generation" not in lab.log
 
 
 @pytest.mark.parametrize(("key", "value", "reason"), [("evaluations", 5000, "evaluations"), ("mse", 0.5, "loss")])
