@@ -11,10 +11,10 @@ using Shares = std::array<double, 4>;
 
 void expect_shares(const SelectionSettings& settings, const Shares& expected) {
   constexpr int kDraws = 20000;
-  const std::uint64_t weight_before[] = {100, 105, 108, 109, 110};
+  const std::uint64_t weight_through[] = {5, 8, 9, 10};
   Shares shares{};
   Random random(3, 0, 0, Purpose::kBreeding);
-  for (int i = 0; i < kDraws; ++i) shares.at(select_rank(settings, 4, weight_before, random)) += 1.0 / kDraws;
+  for (int i = 0; i < kDraws; ++i) shares.at(select_rank(settings, 4, weight_through, random)) += 1.0 / kDraws;
   EXPECT_THAT(shares, testing::Pointwise(testing::DoubleNear(0.012), expected));
 }
 

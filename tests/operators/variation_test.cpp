@@ -82,7 +82,7 @@ void expect_only_valid_trees(const Edit& edit) {
 TEST(Variation, CrossoverMakesOnlyValidTrees) {
   for (const Crossover method : {Crossover::kSubtree, Crossover::kLeafBiased}) {
     expect_only_valid_trees([&](Draft& child, const TreeView& donor, const Grammar&, Draft& piece, Random& random) {
-      cross(child, donor, {.method = method}, piece, random);
+      cross(child, draw_graft(tree_of(child).view(), donor, {.method = method}, random), piece);
     });
   }
 }
@@ -97,8 +97,10 @@ TEST(Variation, EveryMutationMakesOnlyValidTrees) {
 }
 
 TEST(Variation, GrowthMakesOnlyValidTrees) {
-  expect_only_valid_trees([](Draft& child, const TreeView& donor, const Grammar& grammar, Draft& piece,
-                             Random& random) { Growth(child, donor, grammar, piece, random).grow(); });
+  expect_only_valid_trees(
+      [](Draft& child, const TreeView& donor, const Grammar& grammar, Draft& piece, Random& random) {
+        Growth(child, donor, grammar, piece, random).grow(Growth::draw_kind(random));
+      });
 }
 
 TEST(Variation, EachMutationDoesWhatItsNameSays) {
@@ -168,7 +170,7 @@ TEST(GrammarLimits, CoverSizeDepthCostsAndNesting) {
 
 Tree canonical(const Tree& tree, bool scales = false) {
   Draft out;
-  Canonizer(out, grammar_of(all_functions(), {}, {}, scales)).rebuild(draft_of(tree));
+  Canonizer(out, grammar_of(all_functions(), {}, {}, scales)).rebuild(tree.view());
   return out.spoiled ? Tree{} : tree_of(out);
 }
 

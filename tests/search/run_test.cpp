@@ -3,8 +3,16 @@
 
 #include <gmock/gmock.h>
 
+#include <chrono>
+#include <set>
+#include <thread>
+
+#include "engine/config/load.hpp"
+#include "engine/results/checkpoint.hpp"
+#include "engine/results/review.hpp"
 #include "engine/search/blocks.hpp"
-#include "engine/search/survey.hpp"
+#include "engine/search/search.hpp"
+#include "engine/search/starting_trees.hpp"
 #include "kernels/error.hpp"
 #include "tests/support/laws.hpp"
 #include "tests/support/reference.hpp"
@@ -81,29 +89,113 @@ TEST(Runs, KeepEveryReportedFormulaWithinTheSizeLimit) {
 
 TEST(Runs, FindALawWithAnyOneFeatureOff) {
   const char* const law = "2.5*x0*x1 + 1";
-  for (bool Experimental::* const feature :
-       {&Experimental::niches, &Experimental::canonical_form, &Experimental::skip_repeats, &Experimental::growth,
-        &Experimental::scouts, &Experimental::blocks, &Experimental::restarts, &Experimental::varied_islands,
-        &Experimental::level_weights}) {
-    Config config = counted_config(100);
-    config.experimental.*feature = false;
-    EXPECT_EQ(run_search(config, samples_of(law, 3)).stopped_by, StopReason::kExact);
+  for (const std::string& key : config_keys()) {
+    if (!key.starts_with("experimental.")) continue;
+    const Override off{key, "false"};
+    const Config config = make_config({&off, 1}, counted_config(100));
+    EXPECT_EQ(run_search(config, samples_of(law, 3)).stopped_by, StopReason::kExact) << key;
   }
 }
 
 TEST(Runs, ScoreTheFrontOnEveryRowThoughTheSearchSeesASample) {
   Samples samples = samples_of("3*x0", 1, 5000);
-  const std::vector<double> seen = survey_samples(samples, {}, 128).rows.samples.inputs[0];
-  EXPECT_EQ(seen.size(), 128);
-  EXPECT_EQ(std::ranges::max(seen) / std::ranges::min(seen),
-            std::ranges::max(samples.inputs[0]) / std::ranges::min(samples.inputs[0]));
-  const auto unseen = std::ranges::find_if(samples.inputs[0], [&](double x) { return !std::ranges::count(seen, x); });
-  samples.target[unseen - samples.inputs[0].begin()] += 1;
   Config config = counted_config(5);
   config.data.search_rows = 128;
+  const Survey survey = make_plan(config, samples, false).survey;
+  ASSERT_EQ(survey.search_rows, 128);
+  const auto searched = std::span(survey.island_rows.front().samples.inputs[0]).first(128);
+  EXPECT_EQ(std::ranges::max(searched) / std::ranges::min(searched),
+            std::ranges::max(samples.inputs[0]) / std::ranges::min(samples.inputs[0]));
+  const std::vector<double>& seen = survey.rows.samples.inputs[0];
+  const auto unseen = std::ranges::find_if(samples.inputs[0], [&](double x) { return !std::ranges::count(seen, x); });
+  ASSERT_NE(unseen, samples.inputs[0].end());
+  samples.target[unseen - samples.inputs[0].begin()] += 1;
   const Outcome outcome = run_search(config, samples);
   EXPECT_EQ(outcome.stopped_by, StopReason::kGenerations);
   EXPECT_NEAR(outcome.front.models[outcome.front.best].mse, 1.0 / 5000, 1e-6);
+}
+
+TEST(Runs, WarnIfTheyCompleteNoGeneration) {
+  const LoadedSamples data{.samples = rough_samples()};
+  const auto warnings = [&](bool is_interrupted) {
+    const std::atomic<bool> interrupt = is_interrupted;
+    return review_front(run_search(counted_config(1), data.samples, {.interrupt = &interrupt}), data).warnings;
+  };
+  const auto has_warning = testing::Contains(testing::HasSubstr("No generation was completed"));
+  EXPECT_THAT(warnings(true), has_warning);
+  EXPECT_THAT(warnings(false), testing::Not(has_warning));
+}
+
+TEST(Runs, FinishTheirFrontAfterAnInterruptHoweverSlowTheLastCheckpoint) {
+  const Samples samples = samples_of("2*x0*x1", 2, 20);
+  Config config = counted_config(2);
+  config.limits.size = 7;
+  config.stop.exact = false;
+  const Outcome unhurried = run_search(config, samples);
+
+  config.stop.generations = 1000;
+  std::atomic<bool> interrupt = false;
+  RunHooks hooks{.interrupt = &interrupt};
+  hooks.on_generation = [&](const Progress& progress) { interrupt = progress.generations == 2; };
+  // Longer than all the time that the finish is given.
+  hooks.on_checkpoint = [](auto&&...) { std::this_thread::sleep_for(std::chrono::milliseconds(500)); };
+  const Outcome outcome = run_search(config, samples, hooks);
+  EXPECT_EQ(outcome.stopped_by, StopReason::kInterrupt);
+  EXPECT_EQ(formulas_of(outcome), formulas_of(unhurried));
+}
+
+TEST(Runs, GoOnFromACheckpointBitForBit) {
+  std::string file;
+  const auto run = [&](int generations, const SearchState* resume) {
+    RunHooks hooks{.resume = resume};
+    hooks.on_checkpoint = [&](const Config&, const Progress&, const SearchState& state) {
+      file = encode_checkpoint({}, state);
+    };
+    return run_search(counted_config(generations), rough_samples(), hooks);
+  };
+  // The second part has a migration in it.
+  const int migration = Config().migration.every;
+  const Outcome unbroken = run(migration + 5, nullptr);
+  SearchState expected = decode_checkpoint(file, "unbroken").state;
+  run(migration - 5, nullptr);
+  const SearchState halfway = decode_checkpoint(file, "halfway").state;
+  const Outcome resumed = run(migration + 5, &halfway);
+  SearchState found = decode_checkpoint(file, "resumed").state;
+
+  EXPECT_EQ(formulas_of(resumed), formulas_of(unbroken));
+  EXPECT_EQ(resumed.progress.evaluations, unbroken.progress.evaluations);
+  // That section holds the seconds.
+  EXPECT_EQ(expected.erase("progress") + found.erase("progress"), 2);
+  EXPECT_EQ(found, expected);
+}
+
+TEST(Migration, BringsAnIslandTreesFromOthersAtTheDefaultsOfACpu) {
+  const std::unique_ptr<Device> cpu = open_cpu(1);
+  Config config = counted_config(1);
+  const int due = config.migration.every;
+  const Plan plan = make_plan(config, rough_samples(), false);
+  config.migration.every = 0;
+  const Plan plan_apart = make_plan(config, rough_samples(), false);
+  Search search(*cpu, plan, starting_trees(plan, {}));
+  Search apart(*cpu, plan_apart, starting_trees(plan_apart, {}));
+  for (int generation = 0; generation < due; ++generation) ASSERT_TRUE(search.advance() && apart.advance());
+  const std::vector<Tree> before = search.trees();
+  ASSERT_EQ(apart.trees(), before);
+  ASSERT_TRUE(search.advance() && apart.advance());
+
+  const std::vector<Tree> mixed = search.trees();
+  const std::vector<Tree> unmixed = apart.trees();
+  const Islands islands = plan.breeder.islands();
+  int immigrants = 0;
+  for (int tree = 0; tree < islands.trees; ++tree) {
+    if (mixed[tree] == unmixed[tree]) continue;
+    std::set<int> homes;
+    for (int other = 0; other < islands.trees; ++other) {
+      if (before[other].nodes == mixed[tree].nodes) homes.insert(islands.of(other));
+    }
+    immigrants += static_cast<int>(!homes.empty() && !homes.contains(islands.of(tree)));
+  }
+  EXPECT_GT(immigrants, 0);
 }
 
 TEST(Blocks, HoldTheProductOfPowersAndTheGroupInsideAFunction) {
