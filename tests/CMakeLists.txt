@@ -46,6 +46,16 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
+# The kernels that only tests launch. simt/ builds them for the executor.
+if(GPSR_HAS_CUDA)
+  add_library(device_test_steps OBJECT device/cuda/steps.cu)
+  target_compile_options(device_test_steps PRIVATE --expt-relaxed-constexpr)
+else()
+  add_library(device_test_steps OBJECT device/cuda/absent.cpp)
+endif()
+target_link_libraries(device_test_steps PRIVATE gpsr_options)
+target_link_libraries(test-device PRIVATE device_test_steps)
+
 if(executor_tests)
   gpsr_add_test_program(device-simt ${executor_tests} simt_main gpsr_simt)
   gpsr_add_test_program(device-simt-asan ${executor_tests} simt_main gpsr_simt_asan)

@@ -194,15 +194,20 @@ TEST_P(Fitting, RefusesWhatIsPastALimitOrMalformed) {
   expect_refusal(postfix("x0"), {{{1, 2}}, {{1}}, {}}, {}, "a column has 2 rows");
 }
 
+/// The rows on the device, but with another target in float32.
+Dataset with_wrong_float32(Device& device, const Rows& rows, const Column& target) {
+  Dataset data = rows.on(device);
+  const Dataset wrong = Rows{rows.inputs, {target}, {}}.on(device);
+  std::vector<float> values(wrong.view<float>().stride);
+  device.download(values.data(), wrong.view<float>().targets, values.size() * sizeof(float));
+  device.upload(const_cast<float*>(data.view<float>().targets), values.data(), values.size() * sizeof(float));
+  return data;
+}
+
 TEST_P(Fitting, TheGuardRollsBackWhatWrongArithmeticMadeWorse) {
   const Rows rows = rows_of(postfix("x0 l0 *", {2}), 300, 0.1);
-  const Dataset data = rows.on(device());
-  // Float32 now sees the target 3 x0, and so leads every tree to 3.
-  const DataView<float> narrow = data.view<float>();
-  std::vector<float> wrong(narrow.stride);
-  device().download(wrong.data(), narrow.inputs, wrong.size() * sizeof(float));
-  for (float& value : wrong) value *= 3;
-  device().upload(const_cast<float*>(narrow.targets), wrong.data(), wrong.size() * sizeof(float));
+  // Float32 leads every tree to 3.
+  const Dataset data = with_wrong_float32(device(), rows, reference_values(postfix("x0 l0 *", {3}), rows));
 
   // From 3.01 the gain is too small for a few rows to prove.
   const std::vector<Tree> starts{postfix("c0 x0 *", {2.1}), postfix("c0 x0 *", {3.01}), postfix("c0 x0 *", {50})};
@@ -219,6 +224,128 @@ TEST_P(Fitting, TheGuardRollsBackWhatWrongArithmeticMadeWorse) {
         EXPECT_NEAR(fits[i].loss, reference_loss(trees[i], rows), 1e-12);
       }
     }
+  }
+}
+
+TEST_P(Fitting, TheGuardSeesTheChangedTreesOrAllOrNoneAsAsked) {
+  const Rows rows = rows_of(postfix("x0 l0 *", {2}), 100, 0.1);
+  const Dataset data = with_wrong_float32(device(), rows, reference_values(postfix("x0 l0 *", {3}), rows));
+  for (const Runner runner : kRunners) {
+    for (const Guard guard : {Guard::kChanged, Guard::kAll, Guard::kNone}) {
+      std::vector<Tree> trees{postfix("c0 x0 *", {2.1}), postfix("x0 x0 +")};
+      const std::vector<Fit> fits = fit_trees(device(), trees, data, {.runner = runner, .guard = guard});
+      const auto has_true_loss = [&](int i) { return std::abs(fits[i].loss - reference_loss(trees[i], rows)) < 1e-12; };
+      EXPECT_NEAR(trees[0].numbers[0], guard == Guard::kNone ? 3 : 2.1, 1e-4);
+      EXPECT_EQ(has_true_loss(0), guard != Guard::kNone);
+      EXPECT_EQ(has_true_loss(1), guard == Guard::kAll);
+    }
+  }
+}
+
+TEST_P(Fitting, AFitOnSomeRowsIsGuardedAndReportedOnAll) {
+  const Rows rows = rows_of(postfix("x0 l0 *", {2}), 1100, 0.5);
+  const Tree optimum = postfix("c0 x0 *", {reference_fit(postfix("x0"), rows, Scaling::kScale).scale});
+  for_runners([&](SolverOptions options) {
+    options.guard = Guard::kAll;
+    options.fit_rows = kRowPadding;
+    options.tolerance = 1e-9;
+    std::vector<Tree> trees{postfix("c0 x0 *", {5}), optimum};
+    const std::vector<Fit> fits = fit_trees(device(), trees, rows.on(device()), options);
+    EXPECT_NEAR(trees[0].numbers[0], 2, 0.1);
+    EXPECT_TRUE(fits[1].rolled_back);
+    EXPECT_EQ(trees[1], optimum);
+    for (int i = 0; i < 2; ++i) EXPECT_NEAR(fits[i].loss, reference_loss(trees[i], rows), 1e-12);
+  });
+}
+
+std::vector<Tree> decays() {
+  std::vector<Tree> trees;
+  for (const double rate : {-0.2, -0.4, -0.6, -0.8, -1.3, -1.6}) trees.push_back(postfix("c0 x0 * exp", {rate}));
+  return trees;
+}
+
+TEST_P(Fitting, TheGuardTriesASmallLastStepInPlaceOfTheFit) {
+  // With so little noise, a few rows prove each start worse, and the guard costs less than the sweep that it saves.
+  const Rows rows = rows_of(postfix("x0 neg exp"), 300, 0.01);
+  for_runners([&](SolverOptions options) {
+    std::vector<Tree> trees = decays();
+    const std::vector<Fit> guarded = fit_trees(device(), trees, rows.on(device()), options);
+    options.guard = Guard::kNone;
+    std::vector<Tree> tried = decays();
+    const std::vector<Fit> unguarded = fit_trees(device(), tried, rows.on(device()), options);
+    int cheaper = 0;
+    for (std::size_t i = 0; i < trees.size(); ++i) {
+      EXPECT_EQ(guarded[i].status, FitStatus::kConverged);
+      EXPECT_FALSE(guarded[i].has_untried_step);
+      EXPECT_NEAR(guarded[i].loss, reference_loss(trees[i], rows), 1e-12);
+      EXPECT_NEAR(guarded[i].loss, unguarded[i].loss, options.tolerance * unguarded[i].loss);
+      cheaper += static_cast<int>(guarded[i].work < unguarded[i].work);
+    }
+    EXPECT_GE(cheaper, 2);
+  });
+}
+
+TEST_P(Fitting, ALastStepThatTheGuardFindsNoGainInIsNotTaken) {
+  const Rows rows = rows_of(postfix("x0 neg exp"), 300, 0.1);
+  // Float32 sees less noise, and so a loss that no step reaches in float64.
+  const Dataset data = with_wrong_float32(device(), rows, noisy_values(postfix("x0 neg exp"), rows, 0.08));
+  for (const Runner runner : kRunners) {
+    std::vector<Tree> trees = decays();
+    const std::vector<Fit> fits = fit_trees(device(), trees, data, {.runner = runner});
+    int stopped_short = 0;
+    for (std::size_t i = 0; i < trees.size(); ++i) {
+      EXPECT_NEAR(fits[i].loss, reference_loss(trees[i], rows), 1e-12);
+      EXPECT_LT(fits[i].loss, reference_loss(decays()[i], rows));
+      if (fits[i].status != FitStatus::kIterationLimit) continue;
+      ++stopped_short;
+      Tree before_step = decays()[i];
+      fit_trees(device(), {&before_step, 1}, data,
+                {.runner = runner, .guard = Guard::kNone, .iterations = fits[i].iterations - 1});
+      EXPECT_EQ(trees[i], before_step);
+    }
+    EXPECT_GE(stopped_short, 2);
+  }
+}
+
+TEST_P(Fitting, EachTreeOfABatchIsFittedAndScoredOnItsOwnDataset) {
+  const std::vector<double> rates{-1, 0.5};
+  std::vector<Rows> rows{rows_of(postfix("c0 x0 * exp", {rates[0]}), 1100, 0.01),
+                         rows_of(postfix("c0 x0 * exp", {rates[1]}), 50, 0.01)};
+  rows[1].weights = rows[1].inputs[1];
+  const Dataset datasets[] = {rows[0].on(device()), rows[1].on(device())};
+  const std::vector<std::uint8_t> dataset_of{1, 0, 0, 1};
+  const Buffer<std::uint8_t> device_dataset_of(device(), dataset_of);
+  for_runners([&](const SolverOptions& options) {
+    TreeBatch batch(device(), std::vector<Tree>(dataset_of.size(), postfix("c0 x0 * exp", {0})));
+    Buffer<Fit> fits(device(), dataset_of.size());
+    Solver solver(device());
+    for (const Pass pass : {Pass::kScore, Pass::kFit}) {
+      solver.run(
+          pass,
+          {.trees = batch.view(), .datasets = datasets, .fits = fits.data(), .dataset_of = device_dataset_of.data()},
+          options);
+      for (int i = 0; const Tree& tree : batch.download()) {
+        const double loss = reference_loss(tree, rows[dataset_of[i]]);
+        EXPECT_NEAR(fits.download()[i].loss, loss, 1e-5 * loss) << i;
+        EXPECT_NEAR(tree.numbers[0], pass == Pass::kFit ? rates[dataset_of[i]] : 0, 0.005) << i;
+        ++i;
+      }
+    }
+  });
+}
+
+TEST_P(Fitting, SlowFitsInALargeBatchEndWhereTheyWouldAlone) {
+  const Rows rows = rows_of(postfix("x0 neg exp"), 400, 0.1);
+  const SolverOptions options{.tolerance = 1e-6, .sample_first = false};
+  std::vector<Tree> alone{postfix("c0 x0 * exp", {6}), postfix("c0 x0 * exp c1 +", {5, 1})};
+  std::vector<Tree> trees(1100, postfix("x0"));
+  std::ranges::copy(alone, trees.begin() + 700);
+  const std::vector<Fit> expected = fit_trees(device(), alone, rows.on(device()), options);
+  const std::vector<Fit> fits = fit_trees(device(), trees, rows.on(device()), options);
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_GT(fits[700 + i].iterations, 10);
+    EXPECT_NEAR(fits[700 + i].loss, expected[i].loss, 1e-4 * expected[i].loss);
+    EXPECT_THAT(trees[700 + i].numbers, Pointwise(DoubleNear(2e-3), alone[i].numbers));
   }
 }
 
@@ -288,8 +415,8 @@ TEST_P(Fitting, AnotherThreadCanCancelALongFit) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     device().cancel();
   });
-  solver.fit(
-      {batch, data, fits.data()},
+  solver.run(
+      Pass::kFit, {batch.view(), {&data, 1}, fits.data()},
       {.method = Method::kGradientDescent, .runner = Runner::kHybrid, .iterations = 60000, .learning_rate = 1e-7});
   EXPECT_THAT(fits.download(), testing::Contains(testing::Field(&Fit::loss, -1)));
 }

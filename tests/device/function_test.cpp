@@ -142,6 +142,20 @@ TEST_P(Functions, DerivativesMatchFiniteDifferences) {
   });
 }
 
+TEST_P(Functions, SubtreesWithoutAnInputKeepTheirValuesAndSlopesFromTileToTile) {
+  std::vector<Tree> trees;
+  // As either argument, as the factor of another constant, two at once, and as the whole tree.
+  for (const char* text :
+       {"c0 exp x0 * c1 +", "x0 c0 sqrt / c1 x1 * -", "c0 c1 x0 * sin * l2 sqrt *", "c0 exp c1 x0 * sin *",
+        "x1 c0 square pow c1 log x0 * +", "c0 sin x0 c1 cos + /", "c0 square exp x0 + c1 sqrt x1 - *", "c0 l2 * exp"}) {
+    trees.push_back(postfix(text, {0.75, 1.25, 0.5}));
+  }
+  for_variants(kRunners, kJacobians, [&](const SolverOptions& options) {
+    if (under_sanitizer() && options.runner != Runner::kHybrid) return;
+    expect_reference_steps(device(), trees, random_rows(300, 2), options);
+  });
+}
+
 /// Whether each constant matters, and the tree is so near to linear in them that the first step succeeds.
 bool is_well_posed(const Tree& tree, const Rows& rows) {
   Tree moved = tree;

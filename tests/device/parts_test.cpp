@@ -1,50 +1,128 @@
-// Sort, scan and select, and the parts of Levenberg-Marquardt that need no device.
+// Sort, scan and bins, and the parts of the back ends and the solver that need no device.
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <numeric>
 #include <random>
 
-#include "kernels/primitives.hpp"
+#include "kernels/cpu/thread_governor.hpp"
+#include "kernels/program.hpp"
 #include "solver/cholesky.hpp"
 #include "solver/damping.hpp"
 #include "solver/solver.hpp"
+#include "tests/device/steps.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/reference.hpp"
 
 namespace gpsr::test {
 namespace {
 
-GPSR_ON_EVERY_DEVICE(Populations);
+GPSR_ON_EVERY_DEVICE(Steps);
 
-TEST_P(Populations, SortScanAndSelectMatchPlainLoops) {
-  constexpr int kMost = 40000;
+TEST_P(Steps, AGroupSortsAndScansAnyLengthAsTheStandardLibraryDoes) {
   const std::unique_ptr<Device> team = open(2);
-  Primitives primitives(*team, kMost);
+  std::vector<int> starts{0};
+  for (const int count : {0, 1, 2, 3, 33, 256, 511, 512, 513, 3000}) starts.push_back(starts.back() + count);
   std::mt19937_64 random(1);
-  for (const int count : {1, 33, 1000, kMost}) {
-    std::vector<std::uint64_t> keys(count);
-    std::vector<std::uint8_t> flags(count);
-    std::vector<int> flagged;
-    for (int i = 0; i < count; ++i) {
-      keys[i] = random() & 0xc000'0001'0000'0003;  // Many ties, and bits in both halves.
-      flags[i] = random() % 3;
-      if (flags[i] != 0) flagged.push_back(i);
-    }
-    std::vector<std::uint64_t> sums(count);
-    std::exclusive_scan(keys.begin(), keys.end(), sums.begin(), std::uint64_t{0});
-    std::vector<int> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](int i) { return keys[i]; });
+  std::vector<std::uint64_t> keys(starts.back());
+  for (std::uint64_t& key : keys) key = random() & 0xc000'0001'0000'003f;  // Many ties, and bits in both halves.
+  keys[100] = ~std::uint64_t{0};
 
-    Buffer<std::uint64_t> device_keys(*team, keys);
-    Buffer<std::uint64_t> device_sums(*team, count);
-    Buffer<int> indices(*team, count);
-    Buffer<int> chosen_count(*team, 1);
-    primitives.scan(device_keys.data(), device_sums.data(), count);
-    EXPECT_EQ(device_sums.download(), sums);
-    primitives.sort(device_keys.data(), indices.data(), count);
-    EXPECT_EQ(indices.download(), order);
-    primitives.select(Buffer<std::uint8_t>(*team, flags).data(), indices.data(), chosen_count.data(), count);
-    EXPECT_EQ(indices.download(chosen_count.download()[0]), flagged);
+  const Buffer<int> device_starts(*team, starts);
+  Buffer<std::uint64_t> sorted(*team, keys);
+  Buffer<std::uint64_t> scanned(*team, keys);
+  const int segments = static_cast<int>(starts.size()) - 1;
+  for_each(*team, segments, SortAndScan{device_starts.data(), sorted.data(), scanned.data()});
+
+  std::vector<std::uint64_t> sums(keys.size());
+  for (int i = 0; i < segments; ++i) {
+    std::inclusive_scan(keys.begin() + starts[i], keys.begin() + starts[i + 1], sums.begin() + starts[i]);
+    std::sort(keys.begin() + starts[i], keys.begin() + starts[i + 1]);
   }
+  EXPECT_EQ(sorted.download(), keys);
+  EXPECT_EQ(scanned.download(), sums);
+}
+
+TEST_P(Steps, BinsListEachItemOnceAndBinByBin) {
+  constexpr int kItems = 1000;
+  constexpr int kBins = 6;
+  const std::unique_ptr<Device> team = open(2);
+  std::mt19937 random(1);
+  // The first has empty bins at both ends and in the middle, and the second fills one.
+  for (const std::vector<int>& choices : {std::vector{-1, 1, 2, 2, 4}, {kBins - 1}, {-1}}) {
+    std::vector<int> bin_of(kItems);
+    std::vector<int> expected;
+    for (int item = 0; item < kItems; ++item) {
+      bin_of[item] = choices[random() % choices.size()];
+      if (bin_of[item] >= 0) expected.push_back(item);
+    }
+    const auto bin = [&](int item) { return bin_of.at(item); };
+    std::ranges::stable_sort(expected, {}, bin);
+
+    const Buffer<int> device_bin_of(*team, bin_of);
+    Buffer<int> sizes(*team, std::vector<int>(kBins + 1));
+    Buffer<int> items(*team, std::size_t{kBins} * kItems);
+    Buffer<int> listed(*team, kItems + 1);
+    const Bins bins{sizes.data(), items.data(), kBins, kItems};
+    for_each(*team, kItems, FillBins{device_bin_of.data(), bins});
+    for_each(*team, kItems + 1, ListBins{bins, listed.data()});
+
+    std::vector<int> found = listed.download();
+    EXPECT_TRUE(std::all_of(found.begin() + std::ssize(expected), found.end(), [](int item) { return item == -1; }));
+    found.resize(expected.size());
+    EXPECT_TRUE(std::ranges::is_sorted(found, {}, bin));
+    std::ranges::sort(found, {}, [&](int item) { return std::pair(bin(item), item); });
+    EXPECT_EQ(found, expected);
+  }
+}
+
+TEST(Governor, KeepsEveryThreadWhileTheTeamIsFasterOrHardlySlower) {
+  ThreadGovernor governor(8);
+  governor.record(0, 0.002, 0.001);
+  EXPECT_EQ(governor.threads(0), 8);
+  for (int i = 1; i <= 100; ++i) {
+    governor.record(i, 0.001, 0.006);
+    governor.record(i, 0.005, 0.001);
+    ASSERT_EQ(governor.threads(i), 8);
+  }
+}
+
+TEST(Governor, HalvesATeamThatLosesTimeHoweverWellItDidBefore) {
+  ThreadGovernor governor(8);
+  governor.record(0, 100, 800);
+  for (const int expected : {4, 2, 1, 1}) {
+    governor.record(0, 0.031, 0.001);
+    EXPECT_EQ(governor.threads(0), expected);
+  }
+}
+
+TEST(Governor, TriesMoreThreadsAfterAPauseThatGrowsWithTheLoss) {
+  for (const auto& [loss, pause] : {std::pair{0.004, 0.4}, {0.02, 2.0}, {60.0, 5.0}}) {
+    ThreadGovernor governor(6);
+    for (int i = 0; i < 2; ++i) governor.record(100, 1 + loss, 1);
+    EXPECT_EQ(governor.threads(100 + 0.9 * pause), 1);
+    EXPECT_EQ(governor.threads(100 + 1.1 * pause), 2);
+    EXPECT_EQ(governor.threads(100 + 1.2 * pause), 2);
+    EXPECT_EQ(governor.threads(100 + 2.2 * pause), 4);
+    EXPECT_EQ(governor.threads(100 + 3.3 * pause), 6);
+  }
+}
+
+TEST(Hoisting, LeavesLaterTilesOnlyTheFunctionsThatReadAnInput) {
+  const auto later_functions = [](const std::string& tokens, bool hoists) {
+    Compiler<kMaxNodes, kMaxNumbers, true> compiler{};
+    Program<kMaxNodes, true> program{};
+    compiler.compile(postfix(tokens, {1, 2}).view(), hoists, program);
+    std::vector<Op> functions;
+    for (int i = program.hoisted; i < program.instructions; ++i) {
+      if (!is_leaf(program.code[i].op())) functions.push_back(program.code[i].op());
+    }
+    return functions;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(later_functions("c0 exp x0 * c1 sin c0 / +", true), ElementsAre(Op::kMul, Op::kAdd));
+  EXPECT_THAT(later_functions("c0 exp x0 * c1 +", false), ElementsAre(Op::kExp, Op::kMul, Op::kAdd));
+  EXPECT_THAT(later_functions("c0 x0 * exp c1 +", true), ElementsAre(Op::kMul, Op::kExp, Op::kAdd));
 }
 
 TEST(Damper, ThePapersRuleMovesTenfoldAndFailsPastItsLimit) {
@@ -77,19 +155,26 @@ TEST(Damper, TheAdaptiveRuleFollowsTheGainAndShortensARejectedStep) {
   EXPECT_GT(1 + damper.lambda, 1);
 }
 
+struct OneLane {
+  static constexpr int kSize = 1;
+  static int rank() { return 0; }
+  static void sync() {}
+};
+
 TEST(Cholesky, SolvesTheDampedSystemAndHoldsAConstantWithNoEffect) {
   // With the damping, the free part is [[5, 2], [2, 4]] step = [9, 10].
-  const double normal[] = {4, 0, 0, 2, 0, 3, -9, 0, -10};
+  const double normal[] = {4, 0, 0, 2, 0, 3, -9, 0, -10, 0};
   const double metric[] = {2, 2, 2};
-  double factor[6];
+  double factor[10];
   double step[3];
-  ASSERT_TRUE(solve_damped(normal, 3, 0.5, metric, factor, step));
+  ASSERT_TRUE(solve_damped<OneLane>(normal, 3, 0.5, metric, factor, step));
   EXPECT_DOUBLE_EQ(step[0], 1);
   EXPECT_EQ(step[1], 0);
   EXPECT_DOUBLE_EQ(step[2], 2);
+  EXPECT_DOUBLE_EQ(factor[9], -9 * 1 - 10 * 2);
 
-  const double indefinite[] = {1, 3, 1, 1, 1};
-  EXPECT_FALSE(solve_damped(indefinite, 2, 0.5, metric, factor, step));
+  const double indefinite[] = {1, 3, 1, 1, 1, 0};
+  EXPECT_FALSE(solve_damped<OneLane>(indefinite, 2, 0.5, metric, factor, step));
 }
 
 TEST(AutoRunner, SplitsRowsOnlyWhenTreesAreFewAndRowsMany) {

@@ -124,13 +124,12 @@ TEST_P(Score, ASubsetLeavesTheOtherTreesAlone) {
   const Rows rows = wavy_rows(50);
   const Dataset data = rows.on(device());
   const std::vector<Tree> trees(5, postfix("c0 x0 *", {9}));
-  const Buffer<int> listed(device(), std::vector{3, 1, 4});
-  const Buffer<int> count(device(), std::vector{2});
+  const Buffer<Pass> passes(device(), std::vector{Pass::kNone, Pass::kFit, Pass::kNone, Pass::kFit, Pass::kScore});
   for_runners([&](const SolverOptions& options) {
     TreeBatch batch(device(), trees);
     Buffer<Fit> fits(device(), std::vector<Fit>(5, {.loss = -1}));
     Solver solver(device());
-    solver.fit({batch, data, fits.data(), nullptr, {listed.data(), count.data(), 3}}, options);
+    solver.run(Pass::kFit, {batch.view(), {&data, 1}, fits.data(), nullptr, {passes.data(), 3}}, options);
     for (int i = 0; i < 5; ++i) {
       EXPECT_EQ(fits.download()[i].loss > 0, i == 1 || i == 3) << i;
       EXPECT_EQ(batch.download()[i] != trees[i], i == 1 || i == 3) << i;

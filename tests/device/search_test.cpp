@@ -3,7 +3,16 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+#include "engine/results/resume.hpp"
+#include "engine/search/old_states.hpp"
 #include "engine/search/starting_trees.hpp"
+#include "engine/search/state.hpp"
 #include "solver/host.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/executor.hpp"
@@ -27,7 +36,7 @@ Config small_config(int trees, int islands) {
 Samples hard_samples() { return samples_of("sin(9*x0*x1) + exp(x1/x0)", 2, 20); }
 
 void advance(Search& search, int generations) {
-  for (int i = 0; i < generations; ++i) ASSERT_TRUE(search.advance([] { return false; }));
+  for (int i = 0; i < generations; ++i) ASSERT_TRUE(search.advance());
 }
 
 TEST_P(Evolution, KeepsEveryTreeWithinTheLimitsAndNeverLosesItsBest) {
@@ -60,22 +69,76 @@ TEST_P(Evolution, TheFenceStopsATreeThatEndsJustPastTheDataAndChangesNoLoss) {
   const Survey survey = make_plan(small_config(24, 2), hard_samples(), device().is_gpu()).survey;
   const std::vector<Tree> trees{postfix("x0 log"), postfix("x0 c0 - log", {0.49})};
   const std::vector<Fit> open = score_trees(device(), trees, Dataset(device(), survey.rows.columns()), {});
-  const std::vector<Fit> fenced = score_trees(device(), trees, Dataset(device(), survey.settlers_rows.columns()), {});
+  const std::vector<Fit> fenced =
+      score_trees(device(), trees, Dataset(device(), survey.island_rows.front().columns()), {});
   EXPECT_NEAR(fenced[0].loss, open[0].loss, 1e-5 * open[0].loss);
   EXPECT_TRUE(std::isfinite(open[1].loss));
   EXPECT_TRUE(std::isinf(fenced[1].loss));
 }
 
-TEST_P(Evolution, ArchivesTreesWithTheLossesThatTheyReallyHave) {
-  const Plan plan = make_plan(small_config(24, 2), hard_samples(), device().is_gpu());
-  Search search(device(), plan, {});
-  advance(search, 3);
-  const Rows rows{plan.survey.rows.samples.inputs, {plan.survey.rows.samples.target}, {}};
-  const std::vector<Member> members = shortlist(search.archive().holders());
-  EXPECT_GT(members.size(), 1);
-  for (const auto& [tree, fit, scaling, complexity] : members) {
-    EXPECT_NEAR(fit.loss, reference_loss(tree, rows, 0, fit.scale, fit.offset), 0.02 * fit.loss) << describe(tree);
+void expect_float64_losses(const Search& search, const Plan& plan) {
+  const Samples& samples = plan.survey.rows.samples;
+  const Rows rows{samples.inputs, {samples.target}, samples.weights};
+  EXPECT_GT(shortlist(search.archive().holders()).size(), 1);
+  for (const auto& [tree, fit, scaling, complexity] : search.archive().holders()) {
+    if (tree.nodes.empty()) continue;
+    EXPECT_NEAR(fit.loss, reference_loss(tree, rows, 0, fit.scale, fit.offset), 1e-10 * fit.loss) << describe(tree);
   }
+}
+
+TEST_P(Evolution, ArchivesTreesWithTheLossesThatTheyReallyHaveInFloat64) {
+  for (const Damping damping : {Damping::kAdaptive, Damping::kPaper}) {
+    Config config = small_config(24, 2);
+    config.constants.damping = damping;
+    config.constants.schedule.every = 2;
+    const Plan plan = make_plan(config, hard_samples(), device().is_gpu());
+    ASSERT_EQ(plan.solver.precision, Precision::kFloat32);
+    Search search(device(), plan, {});
+    advance(search, 3);
+    expect_float64_losses(search, plan);
+  }
+}
+
+TEST_P(Evolution, ACancelledGenerationChangesNothing) {
+  const Plan plan = make_plan(small_config(24, 3), hard_samples(), device().is_gpu());
+  for (const int generations : {0, 2}) {
+    const std::unique_ptr<Device> own = open(1);
+    Search search(*own, plan, {});
+    advance(search, generations);
+    const SearchState before = search.save();
+    own->cancel();
+    EXPECT_FALSE(search.advance());
+    EXPECT_EQ(search.save(), before);
+  }
+}
+
+TEST_P(Evolution, GoesOnFromAStateOfFormat1WithEveryTree) {
+  const std::filesystem::path folder = GPSR_SOURCE_DIR "/tests/cli/fixtures/format-1";
+  const Checkpoint old = read_checkpoint(folder / "checkpoint.bin").value();
+  ASSERT_TRUE(is_format_1(old.state));
+  Config config = resumed_config(old, [](const Config& base) { return base; });
+  config.data.path = folder / "data.csv";
+  const Plan plan = make_plan(config, load_samples(config.data).samples, device().is_gpu());
+  Search search(device(), plan, {});
+  search.load(old.state);
+
+  std::vector<Tree> trees;
+  for (const char* name : {"settlers.trees", "scouts.trees"}) {
+    for (const Member& member : decode_members(old.state, name, {32, 12, 12, 2, false})) trees.push_back(member.tree);
+  }
+  EXPECT_EQ(search.trees(), trees);
+  // The last row of the fixture's history.csv.
+  EXPECT_EQ(search.progress().generations, 6);
+  EXPECT_NEAR(search.progress().best_mse, 0.990609, 1e-5);
+  expect_float64_losses(search, plan);
+
+  const SearchState migrated = search.save();
+  EXPECT_FALSE(is_format_1(migrated));
+  Search resumed(device(), plan, {});
+  resumed.load(migrated);
+  advance(search, 1);
+  advance(resumed, 1);
+  EXPECT_EQ(resumed.save(), search.save());
 }
 
 TEST_P(Evolution, GoesOnFromASavedStateAsIfItHadNeverStopped) {
@@ -91,7 +154,6 @@ TEST_P(Evolution, GoesOnFromASavedStateAsIfItHadNeverStopped) {
   const std::unique_ptr<Device> other = open(2);
   Search resumed(*other, plan, {});
   resumed.load(halfway);
-  EXPECT_FALSE(resumed.advance([] { return true; }));
   EXPECT_EQ(resumed.save(), halfway);
   advance(resumed, generations);
   EXPECT_EQ(resumed.save(), unbroken.save());
@@ -106,22 +168,23 @@ struct Nursery {
   Population parents;
   Population children;
 
-  Nursery(Device& device, const BreederSettings& settings)
-      : breeder(device, completed(settings), inputs), parents(device, 8, 9), children(device, 8, 9) {
+  Nursery(Device& device, const BreederSettings& settings, const IslandSettings& island = {})
+      : breeder(device, completed(settings, island), inputs), parents(device, 8, 9), children(device, 8, 9) {
     breeder.breed(0, children, parents);
     std::vector<Member> members;
     members.reserve(8);
     for (int i = 0; i < 8; ++i) {
       members.push_back({postfix("x" + std::to_string(i)), {.loss = 8.0 - i, .scale = 1}, Scaling::kNone, 1});
     }
-    parents.upload(device, members, 9);
+    parents.upload(members);
     breeder.accept(0, parents);
   }
 
-  static BreederSettings completed(BreederSettings settings) {
-    settings.islands = {8, 2};
+  static BreederSettings completed(BreederSettings settings, const IslandSettings& island) {
+    settings.trees = 8;
+    settings.island_settings = {island, island};
     settings.functions = default_functions();
-    settings.size = settings.limits.size = 9;
+    settings.limits.size = 9;
     settings.selection.elites = 0.25;
     return settings;
   }
@@ -145,11 +208,102 @@ TEST_P(Breeding, KeepsElitesAndSendsMigrantsRoundTheRing) {
 }
 
 TEST_P(Breeding, StartsAStalledIslandAfresh) {
-  Nursery nursery(device(), {.restart = {.patience = 2}});
+  Nursery nursery(device(), {}, {.patience = 2});
   nursery.breeder.accept(1, nursery.parents);
   EXPECT_EQ(nursery.breed(2)[0].fit.loss, 5);
   nursery.breeder.accept(2, nursery.parents);
   for (const Member& child : nursery.breed(3)) EXPECT_TRUE(std::isinf(child.fit.loss));
+}
+
+GPSR_ON_EVERY_DEVICE(Ranking);
+
+constexpr double kParsimony = 0.0123;
+
+/// Losses are far apart or equal, and some are invalid.
+std::vector<Member> random_members(int count) {
+  std::mt19937 random(count);
+  std::vector<Member> members;
+  members.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    const double loss = random() % 16 == 0 ? HUGE_VAL : std::exp(0.01 * static_cast<double>(random() % count) - 4.9995);
+    members.push_back({postfix("x0"), {.loss = loss}, Scaling::kNone, static_cast<std::uint8_t>(1 + random() % 12)});
+  }
+  return members;
+}
+
+/// Each tree's Pareto front. After 32 fronts come the rest, then those that repeat a loss, and then the invalid.
+std::vector<int> reference_levels(std::span<const Member> members) {
+  constexpr int kRest = 32;
+  const int count = static_cast<int>(members.size());
+  const auto loss = [&](int i) { return members[i].fit.loss; };
+  const auto size = [&](int i) { return members[i].complexity; };
+  std::vector<int> levels(count, kRest);
+  std::map<double, int> shortest;
+  for (int i = 0; i < count; ++i) {
+    int& known = shortest.emplace(loss(i), i).first->second;
+    if (size(i) < size(known)) known = i;
+  }
+  for (int i = 0; i < count; ++i) {
+    if (shortest[loss(i)] != i) levels[i] = kRest + 1;
+    if (std::isinf(loss(i))) levels[i] = kRest + 2;
+  }
+  for (int front = 0; front < kRest; ++front) {
+    std::vector<int> left;
+    for (int i = 0; i < count; ++i) {
+      if (levels[i] == kRest) left.push_back(i);
+    }
+    for (const int i : left) {
+      if (std::ranges::none_of(left, [&](int j) { return loss(j) < loss(i) && size(j) <= size(i); })) levels[i] = front;
+    }
+  }
+  return levels;
+}
+
+/// Ranks two islands, which must each come out in the order of `keys_of(members)`, and else of their places.
+template <class Keys>
+void expect_order(Device& device, bool niches, const Keys& keys_of) {
+  // The last has one island on each side of what fits a block's shared memory.
+  for (const int trees : {3, 67, 600, 2049}) {
+    const IslandSettings island{.parsimony = {kParsimony, kParsimony}};
+    const BreederSettings settings{
+        .trees = trees, .island_settings = {island, island}, .functions = default_functions(), .niches = niches};
+    const std::vector<Member> members = random_members(trees);
+    Population population(device, trees, 1);
+    population.upload(members);
+    Breeder breeder(device, settings, std::vector<Probe>(1));
+    breeder.rank(0, population);
+
+    std::vector<int> expected(trees);
+    std::iota(expected.begin(), expected.end(), 0);
+    for (int i = 0; i < 2; ++i) {
+      const int first = settings.islands().begin(i);
+      const int count = settings.islands().size(i);
+      const auto keys = keys_of(std::span(members).subspan(first, count));
+      std::ranges::stable_sort(std::span(expected).subspan(first, count), {},
+                               [&](int tree) { return keys[tree - first]; });
+    }
+    EXPECT_EQ(breeder.ranked().download(), expected) << trees;
+  }
+}
+
+TEST_P(Ranking, WithoutNichesIsByLossAndThenBySize) {
+  expect_order(device(), false, [](std::span<const Member> members) {
+    std::vector<std::pair<double, int>> keys;
+    for (const Member& member : members) keys.emplace_back(member.fit.loss, member.complexity);
+    return keys;
+  });
+}
+
+TEST_P(Ranking, WithNichesIsByParetoFrontAndThenByLossWithAChargeForSize) {
+  expect_order(device(), true, [](std::span<const Member> members) {
+    const std::vector<int> levels = reference_levels(members);
+    std::vector<std::tuple<int, double, int>> keys;
+    for (const Member& member : members) {
+      keys.emplace_back(levels[keys.size()], std::log(member.fit.loss) + kParsimony * member.complexity,
+                        member.complexity);
+    }
+    return keys;
+  });
 }
 
 }  // namespace
