@@ -119,7 +119,27 @@ TEST(Runtime, CountsLaunchesCopiesAndAllocations) {
   EXPECT_EQ(used.copied_bytes, 8);
   EXPECT_EQ(used.allocations, 1);
   EXPECT_EQ(used.releases, 1);
-  EXPECT_EQ(used.waits, 1);
+  EXPECT_EQ(used.waits, 2);  // The copy to pageable memory is one.
+}
+
+TEST(Runtime, APoolGivesFreedMemoryBackAtAWaitUnlessItsThresholdKeepsIt) {
+  for (std::uint64_t threshold : {0, 1000}) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    cudaMemPool_t pool = nullptr;
+    ASSERT_EQ(cudaMemPoolCreate(&pool, &properties), cudaSuccess);
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+    const Counters before = counters();
+    for (int i = 0; i < 2; ++i) {
+      void* memory = nullptr;
+      ASSERT_EQ(cudaMallocFromPoolAsync(&memory, 600, pool, nullptr), cudaSuccess);
+      cudaFreeAsync(memory, nullptr);
+      cudaStreamSynchronize(nullptr);
+    }
+    EXPECT_EQ((counters() - before).allocated_bytes, threshold == 0 ? 1200 : 600);
+    cudaMemPoolDestroy(pool);
+  }
 }
 
 TEST(Runtime, FailsTheChosenLaunchAndAnEmptyGrid) {
