@@ -36,6 +36,13 @@ function(gpsr_add_layer name)
   endforeach()
 endfunction()
 
+# CI holds the kernels' registers, spills and stack to .ci/kernel-limits.txt.
+function(gpsr_keep_ptxas_report target)
+  target_compile_options(${target} PRIVATE -Xptxas=-v)
+  set_property(TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER
+               sh ${PROJECT_SOURCE_DIR}/cmake/keep_ptxas_report.sh ${CMAKE_CUDA_COMPILER_LAUNCHER})
+endfunction()
+
 # Adds gpsr_gpu, an object library that each program links itself. Call it after the last layer.
 function(gpsr_add_gpu_backend)
   if(GPSR_HAS_CUDA)
@@ -44,10 +51,7 @@ function(gpsr_add_gpu_backend)
     target_compile_options(gpsr_gpu PRIVATE --expt-relaxed-constexpr -ftz=true -prec-div=false -prec-sqrt=false
                            $<$<BOOL:${GPSR_WERROR}>:-Werror=all-warnings>)
     target_link_libraries(gpsr_gpu PUBLIC CUDA::cudart_static)
-    # CI holds the kernels' registers, spills and stack to .ci/kernel-limits.txt.
-    target_compile_options(gpsr_gpu PRIVATE -Xptxas=-v)
-    set_property(TARGET gpsr_gpu PROPERTY CUDA_COMPILER_LAUNCHER
-                 sh ${PROJECT_SOURCE_DIR}/cmake/keep_ptxas_report.sh ${CMAKE_CUDA_COMPILER_LAUNCHER})
+    gpsr_keep_ptxas_report(gpsr_gpu)
   else()
     get_property(sources GLOBAL PROPERTY GPSR_ABSENT_SOURCES)
     add_library(gpsr_gpu OBJECT ${sources})

@@ -79,7 +79,9 @@ struct FitJob {
 
   /// Whether the job and its best point are all that it takes to go on. The normal equations can be swept again.
   [[nodiscard]] GPSR_INLINE bool can_move(const Task& task) const {
-    return task.options.method == Method::kLevenbergMarquardt && !is_first_look && repeats == 0;
+    // Without the guard, a move writes over the starting point, which a fit on a sample may yet have to go back to.
+    return task.options.method == Method::kLevenbergMarquardt && !is_first_look && repeats == 0 &&
+           (task.is_guarded() || stage == last_stage(task));
   }
 
   /// Into an array that is laid out like the batch's numbers.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "kernels/error.hpp"
+#include "solver/fit_job.hpp"
 #include "solver/host.hpp"
 #include "tests/simt/control.hpp"
 #include "tests/support/reference.hpp"
@@ -119,6 +120,18 @@ TEST(WideBlocks, TakeOverOnlyTheLongFitsAtTheCostOfOneSweep) {
     EXPECT_EQ(fits[i].work, unmoved[i].work + (i < 3 ? sweep : 0)) << i;
     EXPECT_NEAR(trees[i].numbers[0], unmoved_trees[i].numbers[0], 1e-3) << i;
   }
+}
+
+TEST(WideBlocks, LeaveAFitOnASampleAloneIfAMoveWouldLoseItsStartingPoint) {
+  Task task{.pass = Pass::kFit, .options = {.guard = Guard::kNone}};
+  task.datasets[0].stage_count = 2;
+  FitJob<float, AnyFit> job{};
+  EXPECT_FALSE(job.can_move(task));
+  job.stage = 1;
+  EXPECT_TRUE(job.can_move(task));
+  job.stage = 0;
+  task.options.guard = Guard::kChanged;
+  EXPECT_TRUE(job.can_move(task));
 }
 
 TEST(WideBlocks, SlowlyGiveTheSameBitsInAnyOrderOfThreads) {
