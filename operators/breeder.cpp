@@ -1,16 +1,21 @@
 #include "operators/breeder.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "operators/steps.hpp"
 
 namespace gpsr {
 namespace {
 
-/// Some dozens of generations' worth.
-std::size_t recent_entries(const BreederSettings& settings) {
-  return settings.skips_repeats ? std::bit_ceil(std::size_t{32} * settings.trees) : 0;
+std::vector<Grammar> grammars_of(const BreederSettings& settings, const Buffer<Probe>& inputs) {
+  Grammar grammar(settings.functions, inputs.data(), static_cast<int>(inputs.size()), settings.limits,
+                  settings.initialization, settings.linear_scaling);
+  std::vector<Grammar> grammars;
+  for (const IslandSettings& island : settings.island_settings) {
+    grammar.most_nodes = std::min(island.most_nodes, settings.limits.size);
+    grammars.push_back(grammar);
+  }
+  return grammars;
 }
 
 std::size_t bin_entries(const Device& device, const BreederSettings& settings) {
@@ -36,30 +41,21 @@ Breeder::Breeder(Device& device, const BreederSettings& settings, std::span<cons
     : device_(device),
       settings_(settings),
       inputs_(device, inputs),
-      grammar_(settings.functions, inputs_.data(), static_cast<int>(inputs.size()), settings.limits,
-               settings.initialization, settings.linear_scaling),
       island_settings_(device, settings.island_settings),
-      states_(device, island_settings_.size()),
+      grammars_(device, grammars_of(settings, inputs_)),
       order_(device, settings.trees),
       weight_through_(device, settings.trees),
-      recent_(device, recent_entries(settings)),
-      grammars_(device, island_settings_.size()),
-      hashes_(device, settings.trees),
       bin_sizes_(device, (2 * Breeding::kAttempts + 1) * (Recipe::kBins + 1)),
       bin_items_(device, bin_entries(device, settings)),
       keys_(device, settings.trees),
       levels_(device, settings.trees),
-      loss_order_(device, settings.trees) {
-  grammar_.most_nodes = settings.limits.size;
-  states_.clear();
-  recent_.clear();
-}
+      loss_order_(device, settings.trees) {}
 
 Footprint Breeder::footprint(const Device& device, const BreederSettings& settings) {
-  constexpr std::size_t kBytesOfTree = 3 * sizeof(std::uint64_t) + 2 * sizeof(int) + 1;
-  constexpr std::size_t kBytesOfIsland = sizeof(IslandSettings) + sizeof(IslandState) + sizeof(IslandGrammar);
+  constexpr std::size_t kBytesOfTree = 2 * sizeof(std::uint64_t) + 2 * sizeof(int) + 1;
+  constexpr std::size_t kBytesOfIsland = sizeof(IslandSettings) + sizeof(Grammar);
   Footprint total{kBytesOfTree * settings.trees + kBytesOfIsland * settings.island_settings.size() +
-                  sizeof(Counter) * recent_entries(settings) + sizeof(int) * bin_entries(device, settings)};
+                  sizeof(int) * bin_entries(device, settings)};
 #define GPSR_ADD(Step) total = total + load_step<Step>(device);
   GPSR_OPERATOR_STEPS(GPSR_ADD)
 #undef GPSR_ADD
@@ -68,21 +64,17 @@ Footprint Breeder::footprint(const Device& device, const BreederSettings& settin
 
 void Breeder::breed(std::int64_t generation, Population& parents, Population& children, const Guests& guests) {
   const Islands islands = settings_.islands();
-  for_each(device_, islands.count,
-           DrawGrammar{grammar_, settings_.seed, island_settings_.data(), states_.data(), grammars_.data()});
-  const Breeding breeding{.grammars = grammars_.data(),
+  const Breeding breeding{.settings = island_settings_.data(),
+                          .grammars = grammars_.data(),
                           .variation = variation_of(settings_),
                           .seed = settings_.seed,
                           .generation = generation,
                           .islands = islands,
-                          .states = states_.data(),
                           .parents = parents.view(),
                           .order = order_.data(),
                           .weight_through = weight_through_.data(),
                           .guests = guests,
-                          .recent = {recent_.data(), recent_.size() - 1},
-                          .children = children.view(),
-                          .hashes = hashes_.data()};
+                          .children = children.view()};
   if (!device_.is_gpu()) return for_each_on_cpu(device_, islands.trees, MakeTree{breeding});
 
   std::size_t lists = 0;
@@ -100,18 +92,6 @@ void Breeder::breed(std::int64_t generation, Population& parents, Population& ch
     to_edit = next_list();
     for_each_on_gpu(device_, islands.trees, CheckChild{breeding, attempt, to_check, to_edit});
   }
-}
-
-void Breeder::accept(std::int64_t generation, Population& children, const int* skip) {
-  const Islands islands = settings_.islands();
-  const PopulationView view = children.view();
-  if (settings_.skips_repeats) {
-    for_each(device_, islands.trees,
-             RememberTree{view, hashes_.data(), {recent_.data(), recent_.size() - 1}, generation, skip});
-  }
-  rank(generation, children, skip);
-  for_each(device_, islands.count,
-           ReviewIsland{view, islands, island_settings_.data(), order_.data(), skip, states_.data()});
 }
 
 void Breeder::rank(std::int64_t generation, Population& population, const int* skip) {

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "kernels/atomics.hpp"
 #include "operators/islands.hpp"
 #include "operators/population.hpp"
 
@@ -27,7 +26,6 @@ struct BreederSettings {
   double growth_share = 0;  ///< Of the mutations, those from growth.hpp.
   bool niches = false;
   bool canonical_form = false;
-  bool skips_repeats = false;
 
   [[nodiscard]] Islands islands() const { return {trees, static_cast<int>(island_settings.size())}; }
 };
@@ -41,38 +39,27 @@ class Breeder {
   static Footprint footprint(const Device& device, const BreederSettings& settings);
 
   /// Fills `children`. It changes nothing that lasts, so a generation can be dropped and bred again.
-  /// `parents` must be the population of the last `accept`; before the first, the children are random trees.
+  /// `parents` must be the population of the last `rank`. In generation 0 the children are random trees.
   void breed(std::int64_t generation, Population& parents, Population& children, const Guests& guests = {});
 
-  /// Makes the children of the last `breed`, now scored, the next parents. If `skip` points to a nonzero value in
+  /// Puts each island's scored trees in order, best first, as the next parents. If `skip` points to a nonzero value in
   /// device memory when their turn comes, its kernels do nothing.
-  void accept(std::int64_t generation, Population& children, const int* skip = nullptr);
-
-  /// Puts each island's trees in order, best first. `accept` does so too.
   void rank(std::int64_t generation, Population& population, const int* skip = nullptr);
   [[nodiscard]] const Buffer<int>& ranked() const { return order_; }
 
   /// Lists each island's trees by loss alone, in device memory that the next such call reuses.
   const int* order_by_loss(Population& population);
 
-  // With the parents, these are all that lasts from one generation to the next.
-  [[nodiscard]] Buffer<IslandState>& island_states() { return states_; }
-  [[nodiscard]] Buffer<Counter>& recent_trees() { return recent_; }
-
  private:
   Device& device_;
   BreederSettings settings_;
   Buffer<Probe> inputs_;
-  Grammar grammar_;
   Buffer<IslandSettings> island_settings_;
+  Buffer<Grammar> grammars_;
 
-  Buffer<IslandState> states_;
   Buffer<int> order_;
   Buffer<std::uint64_t> weight_through_;
-  Buffer<Counter> recent_;
 
-  Buffer<IslandGrammar> grammars_;
-  Buffer<std::uint64_t> hashes_;
   Buffer<int> bin_sizes_;  ///< For each list of children that a GPU makes.
   Buffer<int> bin_items_;  ///< For two lists in turn.
   Buffer<std::uint64_t> keys_;

@@ -1,6 +1,6 @@
 // The steps that make a generation from the last.
 //
-// A child takes up to kAttempts tries to come out allowed and new. A try has two halves: the edit, and the check of
+// A child takes up to kAttempts tries to come out within the limits. A try has two halves: the edit, and the check of
 // what that left in the child's slot. A CPU thread does them all in a row. On a GPU the lanes of a warp would then be
 // at different operators, sizes and tries, and mostly wait for each other. So there each half is a launch, over
 // children that the launch before has sorted: by operator for an edit, and by size for a check. The children are the
@@ -19,19 +19,6 @@
 #include "operators/selection.hpp"
 
 namespace gpsr {
-
-/// The structures that were tried lately. A newer one overwrites an older, which is then forgotten.
-struct RecentTrees {
-  Counter* entries;  ///< The generation above, and the hash's tag below, so that the newest is the greatest.
-  std::uint64_t mask;
-
-  [[nodiscard]] GPSR_INLINE bool contains(std::uint64_t hash) const {
-    return static_cast<std::uint32_t>(entries[hash & mask]) == hash >> 32U;
-  }
-  GPSR_INLINE void insert(std::uint64_t hash, std::int64_t generation) const {
-    atomic_max(&entries[hash & mask], static_cast<Counter>(generation) << 32U | hash >> 32U);
-  }
-};
 
 struct Variation {
   SelectionSettings selection;
@@ -57,7 +44,6 @@ struct Recipe {
   TreeView parent{};
   Graft graft{};  ///< Without crossover, its donor is empty.
   int edit = kUnchanged;
-  bool is_newcomer = false;  ///< The parent is from outside the island.
 
   [[nodiscard]] GPSR_INLINE int bin() const {
     int size = parent.size;
@@ -69,29 +55,24 @@ struct Recipe {
 struct Breeding {
   static constexpr int kAttempts = 4;
   static constexpr int kGuestsOfMigrant = 4;  ///< From the front.
-  static constexpr std::uint64_t kMayRepeat = 1;
 
-  const IslandGrammar* grammars;
+  const IslandSettings* settings;
+  const Grammar* grammars;  ///< One for each island.
   Variation variation;
   std::uint64_t seed;
   std::int64_t generation;
   Islands islands;
-  const IslandState* states;
   PopulationView parents;
   const int* order;
   const std::uint64_t* weight_through;
   Guests guests;
-  RecentTrees recent;
   PopulationView children;
-  /// Zero for a tree that need not be remembered. Between an edit and its check, it is that or kMayRepeat.
-  std::uint64_t* hashes;
 
   /// An island's first places go to its elites, unchanged. Returns whether this was one.
   [[nodiscard]] GPSR_INLINE bool keep_elite(int tree) const {
     const int island = islands.of(tree);
     const bool is_elite =
-        states[island].age > 0 && tree - islands.begin(island) < elite_count(variation.selection, islands.size(island));
-    hashes[tree] = 0;
+        generation > 0 && tree - islands.begin(island) < elite_count(variation.selection, islands.size(island));
     children.is_new[tree] = static_cast<std::uint8_t>(!is_elite);
     if (is_elite) parents.copy_to_slot(order[tree], children, tree);
     return is_elite;
@@ -108,7 +89,7 @@ struct Breeding {
     const int island = islands.of(tree);
     Draft child;
     Draft piece;
-    hashes[tree] = follow(draw_recipe(tree, island, attempt, random), island, child, piece, random) ? kMayRepeat : 0;
+    follow(draw_recipe(tree, island, attempt, random), island, child, piece, random);
     const BatchBounds& room = children.trees.bounds;
     if (child.spoiled || child.size > room.nodes || child.constant_count() > room.numbers) child.clear();
     store(child, tree);
@@ -122,27 +103,19 @@ struct Breeding {
   /// Returns whether the child is made. The last attempt always makes it.
   [[nodiscard]] GPSR_INLINE bool check(int tree, int attempt) const {
     const int island = islands.of(tree);
-    const Grammar& grammar = grammars[island].grammar;
-    const bool is_last = attempt == kAttempts - 1;
+    const Grammar& grammar = grammars[island];
     const TreeView edited = children.trees[tree];
     Draft child;
     if (edited.size > 0) variation.canonical_form ? Canonizer(child, grammar).rebuild(edited) : child.load(edited);
     int complexity = grammar.complexity(child);
-    std::uint64_t hash = 0;
     if (!grammar.is_allowed(child, complexity)) {
-      if (!is_last) return false;
+      if (attempt < kAttempts - 1) return false;
       Random random(seed, generation, tree, Purpose::kBreeding, kAttempts);
       child.clear();
-      states[island].age > 0 ? child.load(draw_parent(island, random)) : grammar.push_leaf(child, random);
+      generation > 0 ? child.load(draw_parent(island, random)) : grammar.push_leaf(child, random);
       complexity = grammar.complexity(child);
-    } else if (recent.entries != nullptr) {
-      const std::uint64_t life =
-          static_cast<std::uint64_t>(states[island].starts) << 32U | static_cast<unsigned>(island);
-      hash = scramble(structure_hash(child) + life);
-      if (hashes[tree] != kMayRepeat && !is_last && recent.contains(hash)) return false;
     }
     store(child, tree);
-    hashes[tree] = hash;
     children.complexity[tree] = complexity;
     children.scaling[tree] = grammar.scaling_for(child, complexity);
     children.fits[tree] = {__builtin_huge_val(), 1, 0, 0, 0, FitStatus::kNoConstants, false};
@@ -175,23 +148,22 @@ struct Breeding {
   GPSR_INLINE TreeView newcomer_for(int tree, int island, Random& random) const {
     if (generation == 0) return tree < guests.starters.trees ? guests.starters[tree] : TreeView{};
     const MigrationSettings& migration = variation.migration;
-    if (migration.every == 0 || generation % migration.every != 0 || states[island].age == 0) return {};
+    if (migration.every == 0 || generation % migration.every != 0) return {};
     const int from_end = islands.begin(island + 1) - 1 - tree;
     const int neighbour = (island + islands.count - 1) % islands.count;
-    const int takes = grammars[island].takes;
-    if ((takes & 1) && neighbour != island && from_end < migration.trees && from_end < islands.size(neighbour)) {
+    if (neighbour != island && from_end < migration.trees && from_end < islands.size(neighbour)) {
       return parents.trees[order[islands.begin(neighbour) + from_end]];
     }
-    if (!(takes & 2) || guests.front.trees == 0 || from_end >= (1 + kGuestsOfMigrant) * migration.trees) return {};
-    return guests.front[random.below(guests.front.trees)];
+    const bool is_for_guest = settings[island].takes_front && from_end < (1 + kGuestsOfMigrant) * migration.trees;
+    return is_for_guest && guests.front.trees > 0 ? guests.front[random.below(guests.front.trees)] : TreeView{};
   }
 
   GPSR_INLINE Recipe draw_recipe(int tree, int island, int attempt, Random& random) const {
     if (attempt == 0) {
       const TreeView newcomer = newcomer_for(tree, island, random);
-      if (newcomer.size > 0) return {.parent = newcomer, .is_newcomer = true};
+      if (newcomer.size > 0) return {.parent = newcomer};
     }
-    if (states[island].age == 0) return {.edit = Recipe::kFromScratch};
+    if (generation == 0) return {.edit = Recipe::kFromScratch};
     Recipe recipe{.parent = draw_parent(island, random)};
     const bool crosses = random.chance(variation.crossover.rate);
     if (crosses) recipe.graft = draw_graft(recipe.parent, draw_parent(island, random), variation.crossover, random);
@@ -204,33 +176,18 @@ struct Breeding {
     return recipe;
   }
 
-  /// Returns whether the child may have the structure of a recent tree.
-  GPSR_INLINE bool follow(const Recipe& recipe, int island, Draft& child, Draft& piece, Random& random) const {
-    const Grammar& grammar = grammars[island].grammar;
-    if (recipe.edit == Recipe::kFromScratch) {
-      start(child, grammars[island], piece, random);
-      return false;
-    }
+  GPSR_INLINE void follow(const Recipe& recipe, int island, Draft& child, Draft& piece, Random& random) const {
+    const Grammar& grammar = grammars[island];
+    if (recipe.edit == Recipe::kFromScratch) return initialize(child, grammar, random);
     child.load(recipe.parent);
     if (recipe.graft.donor.size > 0) cross(child, recipe.graft, piece);
-    if (child.spoiled || recipe.edit == Recipe::kUnchanged) return recipe.is_newcomer;
-    if (recipe.edit >= Recipe::kFirstGrowth) {
-      const auto kind = static_cast<Growth::Kind>(recipe.edit - Recipe::kFirstGrowth);
-      Growth(child, Growth::takes_parts(kind) ? draw_parent(island, random) : recipe.parent, grammar, piece, random)
-          .grow(kind);
-      return false;
+    if (child.spoiled || recipe.edit == Recipe::kUnchanged) return;
+    if (recipe.edit < Recipe::kFirstGrowth) {
+      return mutate(child, static_cast<Mutation>(recipe.edit), grammar, variation.mutation_depth, piece, random);
     }
-    const auto kind = static_cast<Mutation>(recipe.edit);
-    mutate(child, kind, grammar, variation.mutation_depth, piece, random);
-    return kind == Mutation::kConstant && child.constant_count() > 0;
-  }
-
-  GPSR_INLINE void start(Draft& child, const IslandGrammar& own, Draft& piece, Random& random) const {
-    const BatchView& source = generation == 0 || random.chance(0.3) ? guests.starters : guests.front;
-    const TreeView guest = own.inherits && source.trees > 0 ? source[random.below(source.trees)] : TreeView{};
-    if (guest.size == 0) return initialize(child, own.grammar, random);
-    child.append(guest, random.chance(0.5) ? guest.size - 1 : random.below(guest.size));
-    if (random.chance(0.8)) Growth(child, guest, own.grammar, piece, random).grow(Growth::draw_kind(random));
+    const auto kind = static_cast<Growth::Kind>(recipe.edit - Recipe::kFirstGrowth);
+    const TreeView donor = Growth::takes_parts(kind) ? draw_parent(island, random) : recipe.parent;
+    Growth(child, donor, grammar, piece, random).grow(kind);
   }
 };
 
@@ -286,23 +243,6 @@ struct CheckChild {
   GPSR_INLINE void operator()(int place) const {
     const int tree = listed.at(place);
     if (tree >= 0 && !breeding.check(tree, attempt)) next.add(breeding.bin_for_edit(tree, attempt + 1), tree);
-  }
-};
-
-struct RememberTree {
-  static constexpr int kGrain = kLightStep;
-  PopulationView population;
-  const std::uint64_t* hashes;
-  RecentTrees recent;
-  std::int64_t generation;
-  const int* skip;
-
-  GPSR_INLINE void operator()(int tree) const {
-    if (skip != nullptr && *skip != 0) return;
-    // A structure has not had its try until its constants have been fitted.
-    const bool is_tried =
-        population.trees.ranges[tree].number_count == 0 || population.fits[tree].status != FitStatus::kNoConstants;
-    if (hashes[tree] != 0 && is_tried) recent.insert(hashes[tree], generation);
   }
 };
 

@@ -1,9 +1,8 @@
-// A canonical form, so that no work goes to redundant constants or to a tree that was just tried.
+// A canonical form, so that no work goes to redundant constants.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 
 #include "kernels/scalar_math.hpp"
 #include "operators/grammar.hpp"
@@ -196,77 +195,5 @@ class Canonizer {
   Draft& out_;
   const Grammar& grammar_;
 };
-
-GPSR_INLINE std::uint64_t scramble(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93U;
-  bits = (bits ^ (bits >> 32U)) * 0xd6e8feb86659fd93U;
-  return bits ^ (bits >> 32U);
-}
-
-/// Whether node `i` is the c in `sin(X * c)` or `sin(X * c + d)`, or the same with another periodic function.
-GPSR_INLINE bool is_frequency(const Draft& draft, int i) {
-  if (draft.nodes[i].op != Op::kConstant || i + 2 >= draft.size || draft.nodes[i + 1].op != Op::kMul) return false;
-  const bool has_phase =
-      i + 4 < draft.size && draft.nodes[i + 2].op == Op::kConstant && draft.nodes[i + 3].op == Op::kAdd;
-  return is_periodic(draft.nodes[i + (has_phase ? 4 : 2)].op);
-}
-
-/// The exponent and the first three bits of a number's size.
-GPSR_INLINE std::uint64_t band_of(double value) {
-  std::uint64_t bits = 0;
-  __builtin_memcpy(&bits, &value, sizeof bits);
-  return bits << 1U >> 50U;
-}
-
-/// Whether node `i` is a whole exponent. On a negative base, fitting cannot move it to another.
-GPSR_INLINE bool is_whole_exponent(const Draft& draft, int i) {
-  return draft.nodes[i].op == Op::kConstant && i + 1 < draft.size && draft.nodes[i + 1].op == Op::kPow &&
-         draft.value(i) == std::rint(draft.value(i));
-}
-
-/// What tells a leaf from others of its kind, when fitting could not turn one into the other.
-GPSR_INLINE std::uint64_t mark_of(const Draft& draft, int i) {
-  if (is_frequency(draft, i)) return band_of(draft.value(i));
-  if (!is_whole_exponent(draft, i)) return 0;
-  return 2 * band_of(draft.value(i)) + (draft.value(i) < 0 ? 2 : 1);
-}
-
-/// A hash that ignores the values of constants, but for their marks, and the order and grouping of sums and
-/// products. It is the tree's value in the ring of 64-bit integers, as a fraction, with the other functions as
-/// random maps.
-GPSR_OUTLINE inline std::uint64_t structure_hash(const Draft& draft) {
-  struct Fraction {
-    std::uint64_t above;
-    std::uint64_t below;
-  };
-  // A GPU reserves every thread's stack. Where a rare tree wraps around this one, its hash is only weaker.
-  constexpr int kDepth = 16;
-  Fraction stack[kDepth];
-  int top = -1;
-  for (int i = 0; i < draft.size; ++i) {
-    const Node node = draft.nodes[i];
-    const auto code = static_cast<std::uint64_t>(node.op) << 32U;
-    if (is_leaf(node.op)) {
-      stack[++top % kDepth] = {scramble(code + 1 + (node.op == Op::kVariable ? node.index : mark_of(draft, i))) | 1U,
-                               1};
-      continue;
-    }
-    const Fraction b = stack[top % kDepth];
-    if (is_binary(node.op)) --top;
-    Fraction& a = stack[top % kDepth];
-    if (node.op == Op::kAdd || node.op == Op::kSub) {
-      const std::uint64_t other = b.above * a.below;
-      a = {a.above * b.below + (node.op == Op::kAdd ? other : -other), a.below * b.below};
-    } else if (node.op == Op::kMul || node.op == Op::kSquare) {
-      a = {a.above * b.above, a.below * b.below};
-    } else if (node.op == Op::kDiv) {
-      a = {a.above * b.below, a.below * b.above};
-    } else {
-      a = {scramble(scramble(code + a.above + 3 * a.below) + b.above + 5 * b.below) | 1U, 1};
-    }
-  }
-  const std::uint64_t counts = static_cast<std::uint64_t>(draft.size) << 8U | draft.constant_count();
-  return top < 0 ? 0 : scramble(scramble(stack[0].above + counts) + stack[0].below);
-}
 
 }  // namespace gpsr

@@ -34,7 +34,6 @@ struct Grammar {
   bool linear_scaling;
   bool limits_nesting = false;
   int most_nodes = kMaxNodes;  ///< Apart from the limits, which leave room for a scale and an offset.
-  int most_constants = kMaxConstants;
 
   /// `probes` is in device memory. At least one function must have a weight.
   Grammar(const FunctionWeights& weights, const Probe* probes, int variable_count, Limits tree_limits,
@@ -61,12 +60,6 @@ struct Grammar {
   }
 
   [[nodiscard]] GPSR_INLINE bool has(Op op) const { return ((present >> static_cast<int>(op)) & 1U) != 0; }
-
-  /// Leaves out each function but `+ - * /` by chance, as long as another remains.
-  GPSR_INLINE void thin_out(double probability, Random& random) {
-    thin_out(unary, probability, random);
-    thin_out(binary, probability, random);
-  }
 
   GPSR_INLINE Op draw_function(Random& random) const {
     const bool is_unary = binary.count == 0 || random.uniform() * (unary.weight() + binary.weight()) < unary.weight();
@@ -101,7 +94,7 @@ struct Grammar {
   [[nodiscard]] GPSR_INLINE bool is_allowed(const Draft& draft) const { return is_allowed(draft, complexity(draft)); }
   [[nodiscard]] GPSR_INLINE bool is_allowed(const Draft& draft, int its_complexity) const {
     if (draft.spoiled || draft.size == 0 || draft.size > most_nodes || its_complexity > limits.size) return false;
-    if (draft.constant_count() > most_constants || (draft.size > limits.depth && draft.depth() > limits.depth))
+    if (draft.constant_count() > kMaxConstants || (draft.size > limits.depth && draft.depth() > limits.depth))
       return false;
     return !limits_nesting || is_nested_well(draft);
   }
@@ -117,21 +110,6 @@ struct Grammar {
   }
 
  private:
-  GPSR_INLINE void thin_out(FunctionSet& set, double probability, Random& random) {
-    const FunctionSet all = set;
-    set.count = 0;
-    for (int i = 0; i < all.count; ++i) {
-      const Op op = all.ops[i];
-      const std::uint64_t rest = present & ~(std::uint64_t{1} << static_cast<int>(op));
-      if (op > Op::kDiv && rest != 0 && random.chance(op == Op::kSquare ? probability / 4 : probability)) {
-        present = rest;
-        continue;
-      }
-      set.totals[set.count] = set.weight() + all.totals[i] - (i > 0 ? all.totals[i - 1] : 0);
-      set.ops[set.count++] = op;
-    }
-  }
-
   [[nodiscard]] GPSR_INLINE bool is_nested_well(const Draft& draft) const {
     for (int i = 0; i < draft.size; ++i) {
       const std::uint32_t forbidden = limits.forbidden_inside[static_cast<int>(draft.nodes[i].op)];

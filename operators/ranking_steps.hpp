@@ -1,4 +1,4 @@
-// The group steps that put each island's trees in order, best first, and notice when an island has stalled.
+// The group steps that put each island's trees in order, best first.
 #pragma once
 
 #include <cmath>
@@ -140,53 +140,6 @@ struct WeighByLoss {
       weight_through[first + i] = proportional_weight(population.fits[order[first + i]].loss, best);
     }
     group.scan(weight_through + first, islands.size(island));
-  }
-};
-
-/// For each island: ages it, and has it start again from random trees if it has run out of patience.
-struct ReviewIsland {
-  static constexpr int kGrain = 64;
-  /// The first front comes first, and has at most one tree of each size.
-  static constexpr int kLeaders = 32;
-  // Progress is a fall in log(loss) + kCharge * complexity by more than kGain.
-  static constexpr double kCharge = 0.1;
-  static constexpr double kGain = 0.1;
-
-  struct Shared {
-    double prices[kLeaders];
-  };
-
-  PopulationView population;
-  Islands islands;
-  const IslandSettings* settings;
-  const int* order;
-  const int* skip;
-  IslandState* states;
-
-  template <class Group>
-  GPSR_INLINE void operator()(Group group, Shared& shared, int island) const {
-    if (skip != nullptr && *skip != 0) return;
-    const IslandSettings& own = settings[island];
-    const int leaders = own.patience == 0 ? 0 : (islands.size(island) < kLeaders ? islands.size(island) : kLeaders);
-    for (int rank = group.rank(); rank < leaders; rank += group.size()) {
-      const int tree = order[islands.begin(island) + rank];
-      const double loss = std::fmax(population.fits[tree].loss, own.loss_floor);
-      shared.prices[rank] = std::log(loss) + kCharge * population.complexity[tree];
-    }
-    group.sync();
-    if (group.rank() != 0) return;
-    IslandState& state = states[island];
-    if (state.age == 0) state.best = __builtin_huge_val();
-    state.age += static_cast<int>(state.age < INT32_MAX);
-    if (own.patience == 0) return;
-    double best = __builtin_huge_val();
-    for (int rank = 0; rank < leaders; ++rank) best = std::fmin(best, shared.prices[rank]);
-    if (best < state.best - kGain) {
-      state.best = best;
-      state.stalled = 0;
-    } else if (++state.stalled >= own.patience) {
-      state = {0, 0, state.starts + 1, 0, 0};
-    }
   }
 };
 

@@ -4,5 +4,4 @@
 #include "operators/breeding_steps.hpp"
 #include "operators/ranking_steps.hpp"
 
-#define GPSR_OPERATOR_STEPS(X) \
-  X(RankIsland) X(WeighByLoss) X(ReviewIsland) X(DrawGrammar) X(ListChild) X(EditChild) X(CheckChild) X(RememberTree)
+#define GPSR_OPERATOR_STEPS(X) X(RankIsland) X(WeighByLoss) X(ListChild) X(EditChild) X(CheckChild)

@@ -86,14 +86,9 @@ struct DeviceChoice {
 struct Experimental {
   bool niches = true;
   bool canonical_form = true;
-  bool skip_repeats = true;
   bool growth = true;
   bool scouts = true;
-  bool blocks = true;
-  bool restarts = true;
-  bool varied_islands = true;
   bool level_weights = true;
-  bool fence = true;
   bool polish = true;
 };
 

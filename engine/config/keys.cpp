@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "engine/config/words.hpp"
+
 namespace gpsr {
 
 std::vector<Key> keys_of(Config& config) {
@@ -97,16 +99,17 @@ std::vector<Key> keys_of(Config& config) {
 
       {"experimental.niches", flag(config.experimental.niches)},
       {"experimental.canonical_form", flag(config.experimental.canonical_form)},
-      {"experimental.skip_repeats", flag(config.experimental.skip_repeats)},
       {"experimental.growth", flag(config.experimental.growth)},
       {"experimental.scouts", flag(config.experimental.scouts)},
-      {"experimental.restarts", flag(config.experimental.restarts)},
       {"experimental.level_weights", flag(config.experimental.level_weights)},
-      {"experimental.varied_islands", flag(config.experimental.varied_islands)},
-      {"experimental.blocks", flag(config.experimental.blocks)},
-      {"experimental.fence", flag(config.experimental.fence)},
       {"experimental.polish", flag(config.experimental.polish)},
   };
+}
+
+bool is_retired_key(std::string_view name) {
+  return is_among(name,
+                  "experimental.blocks experimental.fence experimental.restarts experimental.skip_repeats "
+                  "experimental.varied_islands");
 }
 
 }  // namespace gpsr

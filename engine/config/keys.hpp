@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/config/config.hpp"
@@ -15,5 +16,8 @@ struct Key {
 
 /// Every config key, bound to its member of `config`, in the order in which a config is written.
 std::vector<Key> keys_of(Config& config);
+
+/// Whether it is a switch that has gone. Stored configs name it, so it is accepted, and does nothing.
+bool is_retired_key(std::string_view name);
 
 }  // namespace gpsr

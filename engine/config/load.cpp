@@ -99,6 +99,7 @@ class Builder {
   }
 
   void add(const std::string& name, const Json& value, const Origin& origin) {
+    if (is_retired_key(name)) return;
     if (find(name) != nullptr || find_owner(name) != nullptr) {
       settings_.push_back({name, value, &origin});
       return;

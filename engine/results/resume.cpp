@@ -27,27 +27,13 @@ Json::json_pointer pointer_to(std::string key) {
   return Json::json_pointer("/" + key);
 }
 
-Config recorded_config(const Checkpoint& checkpoint) {
-  Json document = parse_json(checkpoint.header.config, checkpoint.file);
-  // A switch that promised nothing may have gone since.
-  if (document.contains("experimental") && document["experimental"].is_object()) {
-    const std::vector<std::string> keys = config_keys();
-    Json known = Json::object();
-    for (const auto& item : document["experimental"].items()) {
-      if (std::ranges::count(keys, "experimental." + item.key()) > 0) known[item.key()] = item.value();
-    }
-    document["experimental"] = known;
-  }
-  return make_config(document, {checkpoint.file, {}});
-}
-
 std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace
 
 Config resumed_config(const Checkpoint& checkpoint, const Configure& configure) {
   const Config alone = configure({});
-  Config base = recorded_config(checkpoint);
+  Config base = config_from_text(checkpoint.header.config, {checkpoint.file, {}});
   const Json recorded = config_to_json(base);
   if (config_to_json(alone).at("stop") != config_to_json({}).at("stop")) base.stop = alone.stop;
   base.device = alone.device;

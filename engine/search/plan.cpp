@@ -26,7 +26,6 @@ constexpr int kMostArchiveRows = 65536;
 /// One island in so many is a main one.
 constexpr int kIslandsOfMain = 8;
 constexpr int kExploringSize = 24;
-constexpr int kPatience = 20;
 constexpr double kGrowthShare = 0.6;
 /// A rough fit is enough to rank a tree. Its children go on from there, and the finish polishes the front.
 constexpr double kFitTolerance = 1e-3;
@@ -73,16 +72,13 @@ std::vector<IslandSettings> settings_of_islands(const Plan& plan, int count) {
   const std::vector<RowSet>& rows = plan.survey.island_rows;
   // Where others look after the short formulas, the main islands are free to grow accurate ones.
   const Parsimony main_parsimony = plan.main_islands < count ? Parsimony{0.0002, 0.02} : Parsimony{0.003, 0.5};
-  std::vector<IslandSettings> islands(
-      plan.main_islands, {.parsimony = main_parsimony, .loss_floor = plan.loss_floor(rows.front()), .takes = 3});
-  const Experimental& switches = plan.config.experimental;
+  std::vector<IslandSettings> islands(plan.main_islands,
+                                      {.parsimony = main_parsimony, .loss_floor = plan.loss_floor(rows.front())});
   islands.resize(count, {.most_nodes = kExploringSize,
-                         .varies_grammar = switches.varied_islands,
-                         .patience = switches.restarts ? kPatience : 0,
                          .parsimony = {0.02, 1},
                          .dataset = static_cast<std::uint8_t>(rows.size() - 1),
                          .loss_floor = plan.loss_floor(rows.back()),
-                         .takes = 0});
+                         .takes_front = false});
   return islands;
 }
 
@@ -102,8 +98,7 @@ BreederSettings breeder_of(const Plan& plan, Islands islands) {
           .migration = config.migration,
           .growth_share = switches.growth ? kGrowthShare : 0,
           .niches = switches.niches,
-          .canonical_form = switches.canonical_form,
-          .skips_repeats = switches.skip_repeats};
+          .canonical_form = switches.canonical_form};
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ struct Seat {
   int ranks = 1;
 };
 
-/// The first islands are the main ones: they evolve on all of the search's rows, up to the full size, and are never
-/// restarted. The exploring islands after them try short trees on a few rows, and start afresh when they stall.
+/// The first islands are the main ones: they evolve on all of the search's rows, up to the full size, and take in trees
+/// of the front. The exploring islands after them try short trees on a few rows.
 struct Plan {
   Config config;  ///< Resolved.
   Survey survey;

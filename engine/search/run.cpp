@@ -32,7 +32,7 @@ class Run {
         device_(std::move(setup.device)),
         plan_(std::move(setup.plan)),
         given_(given_formulas(plan_, samples)),
-        search_(*device_, plan_, starting_trees(plan_, given_)),
+        search_(*device_, plan_, trees_of(given_)),
         team_(hooks.peers, plan_, search_),
         finisher_(samples, plan_.survey.units, plan_.config),
         exact_watch_(plan_, finisher_) {

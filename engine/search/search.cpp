@@ -35,7 +35,7 @@ int most_fitted(const Plan& plan) {
 Footprint solver_footprint(const Device& device, const Plan& plan) {
   const auto of_population = [&](Pass pass, int chosen) {
     const Solver::Shape shape{plan.trees(), chosen, Population::bounds_of(plan.trees(), plan.config.limits.size),
-                              static_cast<std::int64_t>(plan.survey.island_rows.front().samples.rows())};
+                              static_cast<std::int64_t>(plan.survey.search_rows())};
     return Solver::footprint(device, pass, shape, plan.solver);
   };
   const Footprint scoring = Archive::solver_footprint(device, plan).or_else(of_population(Pass::kScore, plan.trees()));
@@ -106,7 +106,7 @@ bool Search::advance() {
 
   for_each(device_, 1, NoteCancel{device_.cancel_flag(), is_dropped});
   archive_.absorb(is_dropped, tally);
-  breeder_.accept(generation, children_, is_dropped);
+  breeder_.rank(generation, children_, is_dropped);
   for_each(device_, islands.count,
            CountWork{children, islands, plan_.breeder.selection, breeder_.ranked().data(), passes_.data(), is_dropped,
                      tally});
@@ -137,7 +137,7 @@ void Search::record(const FitPlan& fit_plan) {
   ++progress_.generations;
   progress_.fitted = fit_plan.is_due;
   progress_.fit_generations += static_cast<int>(fit_plan.is_due);
-  progress_.evaluations += static_cast<double>(tally.swept_rows) / static_cast<double>(plan_.survey.search_rows);
+  progress_.evaluations += static_cast<double>(tally.swept_rows) / static_cast<double>(plan_.survey.search_rows());
   progress_.mean_size = static_cast<double>(tally.nodes) / plan_.trees();
   note_leader();
 }
@@ -173,8 +173,6 @@ SearchState Search::save() {
   state["schedule"] = encode<Schedule::Memory>({&schedule_.memory(), 1});
   archive_.save(state);
   state["population.trees"] = encode_members(parents_.download());
-  state["population.islands"] = encode<IslandState>(breeder_.island_states().download());
-  state["population.recent"] = encode<Counter>(breeder_.recent_trees().download());
   return state;
 }
 
@@ -189,7 +187,7 @@ void Search::load(const SearchState& state) {
                .mean_size = counts[5]};
   if (progress_.generations > 0) {
     if (is_format_1(state)) {
-      load_sections(from_format_1(state, plan_, breeder_.recent_trees().size()));
+      load_sections(from_format_1(state, plan_));
       // Its losses may be on other rows or weights than today's.
       solve(Pass::kScore, parents_, {});
       archive_.rescore();
@@ -207,13 +205,6 @@ void Search::load_sections(const SearchState& state) {
   archive_.load(state);
   const int size = plan_.config.limits.size;
   parents_.upload(decode_members(state, "population.trees", {plan_.trees(), size, size, datasets_[0].inputs(), false}));
-  const auto islands = decode<IslandState>(state, "population.islands", plan_.breeder.island_settings.size());
-  for (const IslandState& island : islands) {
-    const bool is_sane = island.age >= 0 && island.stalled >= 0 && island.stalled < INT32_MAX;
-    if (!is_sane || island.starts == INT32_MAX) refuse_section("population.islands");
-  }
-  breeder_.island_states().upload(islands);
-  breeder_.recent_trees().upload(decode<Counter>(state, "population.recent", breeder_.recent_trees().size()));
 }
 
 }  // namespace gpsr

@@ -8,15 +8,10 @@
 #include <utility>
 
 #include "engine/formula/spellings.hpp"
-#include "engine/search/blocks.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
 namespace {
-
-Grammar grammar_of(const Config& config) {
-  return {config.functions, nullptr, 0, config.limits, config.initialization, config.linear_scaling};
-}
 
 /// Every number is fitted.
 Expression read_formula(const std::string& text, const Samples& samples) {
@@ -52,7 +47,7 @@ std::vector<Candidate> given_formulas(const Plan& plan, const Samples& samples) 
         "initialization.formulas lists {} formulas, and this population has room for {}. Raise population.size",
         config.starting_formulas->size(), room));
   }
-  const Grammar grammar = grammar_of(config);
+  const Grammar grammar(config.functions, nullptr, 0, config.limits, config.initialization, config.linear_scaling);
   std::vector<Candidate> given;
   for (const std::string& text : *config.starting_formulas) {
     try {
@@ -70,11 +65,9 @@ std::vector<Candidate> given_formulas(const Plan& plan, const Samples& samples) 
   return given;
 }
 
-std::vector<Tree> starting_trees(const Plan& plan, std::span<const Candidate> given) {
+std::vector<Tree> trees_of(std::span<const Candidate> given) {
   std::vector<Tree> trees;
   std::ranges::transform(given, std::back_inserter(trees), &Candidate::tree);
-  if (!plan.config.experimental.blocks) return trees;
-  std::ranges::move(suggest_blocks(plan.survey.rows.samples, grammar_of(plan.config)), std::back_inserter(trees));
   return trees;
 }
 

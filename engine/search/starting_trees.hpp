@@ -11,7 +11,6 @@ namespace gpsr {
 /// The config's starting formulas. Throws InputError on one that is malformed or past the limits.
 std::vector<Candidate> given_formulas(const Plan& plan, const Samples& samples);
 
-/// Their trees, and then the building blocks.
-std::vector<Tree> starting_trees(const Plan& plan, std::span<const Candidate> given);
+std::vector<Tree> trees_of(std::span<const Candidate> given);
 
 }  // namespace gpsr

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
 #include <system_error>
 
+#include "engine/config/keys.hpp"
 #include "engine/results/checkpoint.hpp"
 #include "engine/sweep/journal.hpp"
 #include "kernels/error.hpp"
@@ -21,6 +23,17 @@ bool try_to_write(const std::filesystem::path& path, const std::string& bytes) {
   } catch (const std::system_error&) {
     return false;
   }
+}
+
+/// A stored identity may have switches that have gone since, and lack keys that are new.
+bool is_same_run(const std::string& stored, const std::string& identity) {
+  const std::string known = "\n" + identity + "\n";
+  std::istringstream lines(stored);
+  for (std::string line; std::getline(lines, line);) {
+    const bool is_known = known.find("\n" + line + "\n") != std::string::npos;
+    if (!is_known && !is_retired_key(line.substr(0, line.find('=')))) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -43,7 +56,7 @@ std::optional<SearchState> UnfinishedRun::load(const std::string& data_hash, Rec
   } catch (const InputError&) {
     return std::nullopt;
   }
-  if (!checkpoint || checkpoint->header.config != identity_ || checkpoint->header.data_hash != data_hash) {
+  if (!checkpoint || !is_same_run(checkpoint->header.config, identity_) || checkpoint->header.data_hash != data_hash) {
     return std::nullopt;
   }
   const std::vector<std::uint8_t>& line = checkpoint->state[kRecordSection];

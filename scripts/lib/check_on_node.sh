@@ -148,7 +148,7 @@ stage_solver() { compare solver; }
 stage_laws() { compare laws; }
 stage_table() { compare table; }
 
-# Tabulates the launches in ncu's CSV from the last DrawGrammar on, with which each generation starts.
+# Tabulates the launches in ncu's CSV from the last ListChild on, with which each generation starts.
 last_generation() {
   awk -F '","' '
     /^"ID"/ { for (i = 1; i <= NF; i++) { name = $i; gsub(/"/, "", name); column[name] = i }; next }
@@ -158,7 +158,7 @@ last_generation() {
       gsub(/^void |<?unnamed>::|[a-z_]+::|\((int|bool)\)/, "", kernel)
       time = $column["Metric Value"]
       gsub(/[",]/, "", time)
-      if (kernel ~ /DrawGrammar/) { found = 1; count = 0; total = 0 }
+      if (kernel ~ /ListChild/) { found = 1; count = 0; total = 0 }
       shape = $column["Grid Size"] " | " $column["Block Size"]
       rows[++count] = sprintf("| `%s` | %s | %.1f |", kernel, shape, time / 1000)
       total += time / 1000

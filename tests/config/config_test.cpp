@@ -68,6 +68,14 @@ TEST(Config, LoadsAgainFromItsResolvedForm) {
   }
 }
 
+TEST(Config, AcceptsSwitchesThatHaveGoneButNoneThatNeverWere) {
+  for (const std::string name : {"blocks", "fence", "restarts", "skip_repeats", "varied_islands"}) {
+    const Config config = parse(R"({"experimental": {")" + name + R"(": true}})", {"experimental." + name + "=false"});
+    EXPECT_EQ(config_text(config), config_text(parse("{}"))) << name;
+  }
+  EXPECT_THROW(parse(R"({"experimental": {"fences": true}})"), InputError);
+}
+
 TEST(Config, PinsThePaperPreset) {
   const Json resolved = config_to_json(parse(R"({"preset": "paper"})"));
   for (const auto& item : resolved.at("experimental").items()) EXPECT_FALSE(item.value() == true) << item.key();

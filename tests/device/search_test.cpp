@@ -11,9 +11,7 @@
 
 #include "engine/results/resume.hpp"
 #include "engine/search/old_states.hpp"
-#include "engine/search/starting_trees.hpp"
 #include "engine/search/state.hpp"
-#include "solver/host.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/executor.hpp"
 #include "tests/support/laws.hpp"
@@ -47,7 +45,7 @@ TEST_P(Evolution, KeepsEveryTreeWithinTheLimitsAndNeverLosesItsBest) {
     config.selection.method = method;
     config.constants.schedule = {.every = 2, .trees = static_cast<FitTrees>(static_cast<int>(method) % 3), .best = 4};
     const Plan plan = make_plan(config, samples, device().is_gpu());
-    Search search(device(), plan, starting_trees(plan, {}));
+    Search search(device(), plan, {});
     for (int generation = 0; generation < (on_executor() ? 3 : 30); ++generation) {
       const double before = search.least_loss();
       advance(search, 1);
@@ -63,17 +61,6 @@ TEST_P(Evolution, KeepsEveryTreeWithinTheLimitsAndNeverLosesItsBest) {
       }
     }
   }
-}
-
-TEST_P(Evolution, TheFenceStopsATreeThatEndsJustPastTheDataAndChangesNoLoss) {
-  const Survey survey = make_plan(small_config(24, 2), hard_samples(), device().is_gpu()).survey;
-  const std::vector<Tree> trees{postfix("x0 log"), postfix("x0 c0 - log", {0.49})};
-  const std::vector<Fit> open = score_trees(device(), trees, Dataset(device(), survey.rows.columns()), {});
-  const std::vector<Fit> fenced =
-      score_trees(device(), trees, Dataset(device(), survey.island_rows.front().columns()), {});
-  EXPECT_NEAR(fenced[0].loss, open[0].loss, 1e-5 * open[0].loss);
-  EXPECT_TRUE(std::isfinite(open[1].loss));
-  EXPECT_TRUE(std::isinf(fenced[1].loss));
 }
 
 void expect_float64_losses(const Search& search, const Plan& plan) {
@@ -170,14 +157,13 @@ struct Nursery {
 
   Nursery(Device& device, const BreederSettings& settings, const IslandSettings& island = {})
       : breeder(device, completed(settings, island), inputs), parents(device, 8, 9), children(device, 8, 9) {
-    breeder.breed(0, children, parents);
     std::vector<Member> members;
     members.reserve(8);
     for (int i = 0; i < 8; ++i) {
       members.push_back({postfix("x" + std::to_string(i)), {.loss = 8.0 - i, .scale = 1}, Scaling::kNone, 1});
     }
     parents.upload(members);
-    breeder.accept(0, parents);
+    breeder.rank(0, parents);
   }
 
   static BreederSettings completed(BreederSettings settings, const IslandSettings& island) {
@@ -189,8 +175,8 @@ struct Nursery {
     return settings;
   }
 
-  std::vector<Member> breed(int generation) {
-    breeder.breed(generation, parents, children);
+  std::vector<Member> breed(int generation, const Guests& guests = {}) {
+    breeder.breed(generation, parents, children, guests);
     return children.download();
   }
 };
@@ -207,12 +193,20 @@ TEST_P(Breeding, KeepsElitesAndSendsMigrantsRoundTheRing) {
   EXPECT_EQ(mixed[7].tree, postfix("x3"));
 }
 
-TEST_P(Breeding, StartsAStalledIslandAfresh) {
-  Nursery nursery(device(), {}, {.patience = 2});
-  nursery.breeder.accept(1, nursery.parents);
-  EXPECT_EQ(nursery.breed(2)[0].fit.loss, 5);
-  nursery.breeder.accept(2, nursery.parents);
-  for (const Member& child : nursery.breed(3)) EXPECT_TRUE(std::isinf(child.fit.loss));
+TEST_P(Breeding, BringsTheFrontOnlyToIslandsThatTakeIt) {
+  const std::vector<Tree> guests{postfix("x0 x1 * x2 * x3 * x4 *")};
+  const TreeBatch front(device(), guests);
+  for (const bool takes_front : {true, false}) {
+    Nursery nursery(device(), {.migration = {.every = 1, .trees = 1}}, {.takes_front = takes_front});
+    EXPECT_EQ(nursery.breed(1, {.front = front.view()})[2].tree == guests[0], takes_front);
+  }
+}
+
+TEST_P(Breeding, HoldsAnIslandToItsOwnSize) {
+  Nursery nursery(device(), {}, {.most_nodes = 3});
+  for (const int generation : {0, 1}) {
+    for (const Member& child : nursery.breed(generation)) EXPECT_LE(child.tree.nodes.size(), 3);
+  }
 }
 
 GPSR_ON_EVERY_DEVICE(Ranking);

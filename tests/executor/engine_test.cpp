@@ -166,7 +166,7 @@ TEST(EngineOnExecutor, RoundsOfEditsAndChecksBreedTheChildrenThatACpuDoes) {
         member.fit = {.loss = uniform(random, 1, 2), .status = FitStatus::kConverged};
       }
       parents.upload(members);
-      breeder.accept(generation, parents);
+      breeder.rank(generation, parents);
     }
     return trees;
   };

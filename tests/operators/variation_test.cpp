@@ -203,19 +203,5 @@ TEST(CanonicalForm, MergesConstantsThatFittingCouldNotTellApart) {
   EXPECT_EQ(canonical(postfix("x0 sin c0 * c1 +", {6, 2}), true), postfix("x0 sin"));
 }
 
-TEST(StructureHash, IgnoresOrderAndValuesButNotStructureOrFrequency) {
-  const auto hash = [](const std::string& tokens, std::vector<double> numbers = {}) {
-    return structure_hash(draft_of(postfix(tokens, std::move(numbers))));
-  };
-  EXPECT_EQ(hash("x0 x1 + x2 +"), hash("x2 x0 + x1 +"));
-  EXPECT_EQ(hash("x0 c0 * exp", {1}), hash("x0 c0 * exp", {-5}));
-  EXPECT_NE(hash("x0 x1 -"), hash("x1 x0 -"));
-  EXPECT_NE(hash("x0 x1 /"), hash("x1 x0 /"));
-  EXPECT_NE(hash("x0 sin"), hash("x0 cos"));
-  EXPECT_NE(hash("x0 c0 * sin", {1}), hash("x0 c0 * sin", {5}));
-  EXPECT_NE(hash("x0 c0 pow", {2}), hash("x0 c0 pow", {3}));
-  EXPECT_EQ(hash("x0 c0 pow", {2.1}), hash("x0 c0 pow", {3.4}));
-}
-
 }  // namespace
 }  // namespace gpsr::test

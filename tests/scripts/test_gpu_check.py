@@ -25,9 +25,9 @@ TOOL = 'echo "$@" >> calls; while [ "$1" != sh ]; do [ "$1" != --log-file ] || l
 NCU_CSV = """\
 ==PROF== Connected to process 7
 "ID","Process ID","Kernel Name","Block Size","Grid Size","Metric Name","Metric Unit","Metric Value"
-"0","7","void for_each_kernel<DrawGrammar>(int, T1)","(64, 1, 1)","(1, 1, 1)","gpu__time_duration.sum","ns","9,000"
+"0","7","void for_each_kernel<ListChild>(int, T1)","(64, 1, 1)","(1, 1, 1)","gpu__time_duration.sum","ns","9,000"
 "1","7","void for_each_kernel<Earlier>(int, T1)","(64, 1, 1)","(2, 1, 1)","gpu__time_duration.sum","ns","9,000"
-"2","7","void gpsr::for_each_kernel<gpsr::DrawGrammar>(int, T1)","(64, 1, 1)","(4, 1, 1)","","ns","2500"
+"2","7","void gpsr::for_each_kernel<gpsr::ListChild>(int, T1)","(64, 1, 1)","(4, 1, 1)","","ns","2500"
 "3","7","void gpsr::<unnamed>::fit<Job<(int)40, Of<float>>>(T1)","(128, 1, 1)","(528, 1, 1)","","ns","1,200,000"
 """
 
@@ -190,7 +190,7 @@ def test_ncu_lists_the_launches_of_the_last_generation(node, stub):
     stub("tools/ncu", f'{TOOL}; cat launches > "$log"; exec "$@"')
     assert node.check("--smoke", "ncu") == {"ncu": "passed"}
     assert re.findall(r"^\| (?:`|All).*", node.report, re.MULTILINE) == [
-        "| `for_each_kernel<DrawGrammar>` | (4, 1, 1) | (64, 1, 1) | 2.5 |",
+        "| `for_each_kernel<ListChild>` | (4, 1, 1) | (64, 1, 1) | 2.5 |",
         "| `fit<Job<40, Of<float>>>` | (528, 1, 1) | (128, 1, 1) | 1200.0 |",
         "| All | | | 1202.5 |",
     ]

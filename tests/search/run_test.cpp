@@ -10,9 +10,7 @@
 #include "engine/config/load.hpp"
 #include "engine/results/checkpoint.hpp"
 #include "engine/results/review.hpp"
-#include "engine/search/blocks.hpp"
 #include "engine/search/search.hpp"
-#include "engine/search/starting_trees.hpp"
 #include "kernels/error.hpp"
 #include "tests/support/laws.hpp"
 #include "tests/support/reference.hpp"
@@ -102,8 +100,8 @@ TEST(Runs, ScoreTheFrontOnEveryRowThoughTheSearchSeesASample) {
   Config config = counted_config(5);
   config.data.search_rows = 128;
   const Survey survey = make_plan(config, samples, false).survey;
-  ASSERT_EQ(survey.search_rows, 128);
-  const auto searched = std::span(survey.island_rows.front().samples.inputs[0]).first(128);
+  ASSERT_EQ(survey.search_rows(), 128);
+  const std::vector<double>& searched = survey.island_rows.front().samples.inputs[0];
   EXPECT_EQ(std::ranges::max(searched) / std::ranges::min(searched),
             std::ranges::max(samples.inputs[0]) / std::ranges::min(samples.inputs[0]));
   const std::vector<double>& seen = survey.rows.samples.inputs[0];
@@ -176,8 +174,8 @@ TEST(Migration, BringsAnIslandTreesFromOthersAtTheDefaultsOfACpu) {
   const Plan plan = make_plan(config, rough_samples(), false);
   config.migration.every = 0;
   const Plan plan_apart = make_plan(config, rough_samples(), false);
-  Search search(*cpu, plan, starting_trees(plan, {}));
-  Search apart(*cpu, plan_apart, starting_trees(plan_apart, {}));
+  Search search(*cpu, plan, {});
+  Search apart(*cpu, plan_apart, {});
   for (int generation = 0; generation < due; ++generation) ASSERT_TRUE(search.advance() && apart.advance());
   const std::vector<Tree> before = search.trees();
   ASSERT_EQ(apart.trees(), before);
@@ -196,14 +194,6 @@ TEST(Migration, BringsAnIslandTreesFromOthersAtTheDefaultsOfACpu) {
     immigrants += static_cast<int>(!homes.empty() && !homes.contains(islands.of(tree)));
   }
   EXPECT_GT(immigrants, 0);
-}
-
-TEST(Blocks, HoldTheProductOfPowersAndTheGroupInsideAFunction) {
-  const Grammar grammar(default_functions(), nullptr, 0, {}, {}, true);
-  EXPECT_THAT(suggest_blocks(samples_of("7*x0**2*sqrt(x2)/x3", 4), grammar),
-              testing::Contains(postfix("x0 square x2 sqrt * x3 /")));
-  EXPECT_THAT(suggest_blocks(samples_of("x0*exp(x1*x2/x3)", 4, 500), grammar),
-              testing::Contains(postfix("x0 x1 x2 * x3 / *")));
 }
 
 }  // namespace

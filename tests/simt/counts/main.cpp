@@ -12,7 +12,6 @@
 #include "bench/searches.hpp"
 #include "bench/trial.hpp"
 #include "engine/search/search.hpp"
-#include "engine/search/starting_trees.hpp"
 #include "tests/simt/counts/h100.hpp"
 
 namespace gpsr {
@@ -77,8 +76,7 @@ class Counts {
     at_most("Critical path of a fit, over its work spread evenly", critical_path(fit) / even_path(fit), 2);
     at_most("The leader's share of a fit's instructions on 128 rows, in %",
             100 * std::max(leaders_share(short_fit), leaders_share(exploring_fits())), 20);
-    at_least("Lanes in use during breeding, in %", 100 * lanes_in_use(only(usual.launches, {"Child", "DrawGrammar"})),
-             45);
+    at_least("Lanes in use during breeding, in %", 100 * lanes_in_use(only(usual.launches, {"Child"})), 45);
     at_most("Steps in which one thread walks an island or the rows", walks, 0);
     at_most("Device memory of a default run, in MB", static_cast<double>(usual.bytes) / 1e6, 1000);
     return holds_;
@@ -92,13 +90,13 @@ class Counts {
     simt::set_model(h100_.model());
     const Plan plan = make_plan(config, bench::oscillation(rows), true);
     const std::unique_ptr<Device> cpu = open_cpu();
-    Search earlier(*cpu, plan, starting_trees(plan, {}));
+    Search earlier(*cpu, plan, {});
     for (int i = 0; i < kEarlier; ++i) earlier.advance();
 
     const std::unique_ptr<Device> gpu = open_gpu();
     const Footprint footprint = Search::footprint(*gpu, plan);
     const std::size_t asked = footprint.bytes + gpu->bytes_for_stacks(footprint.stack_bytes);
-    Search search(*gpu, plan, starting_trees(plan, {}));
+    Search search(*gpu, plan, {});
     search.load(earlier.save());
     const simt::Counters before = simt::counters();
     Launches launches = simt::trace_launches([&] { search.advance(); });
