@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/config/load.hpp"
+#include "kernels/error.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace gpsr {

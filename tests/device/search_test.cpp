@@ -195,7 +195,7 @@ TEST_P(Breeding, KeepsElitesAndSendsMigrantsRoundTheRing) {
 
 TEST_P(Breeding, BringsTheFrontOnlyToIslandsThatTakeIt) {
   const std::vector<Tree> guests{postfix("x0 x1 * x2 * x3 * x4 *")};
-  const TreeBatch front(device(), guests);
+  TreeBatch front(device(), guests);
   for (const bool takes_front : {true, false}) {
     Nursery nursery(device(), {.migration = {.every = 1, .trees = 1}}, {.takes_front = takes_front});
     EXPECT_EQ(nursery.breed(1, {.front = front.view()})[2].tree == guests[0], takes_front);
