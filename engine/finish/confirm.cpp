@@ -47,13 +47,13 @@ std::optional<Expression> Confirmer::search(const Expression& start, Deadline de
   }
 
   // A step may have dropped a term that is real but nearly lost in rounding, so the earlier ones are fallbacks.
-  const std::vector<Trial> steps = refiner.shorten(std::move(trial));
+  const std::vector<Trial> steps = workshop_.shortened(refiner, std::move(trial));
   for (const Trial& step : steps | std::views::reverse) {
     if (!(step.loss < kPlausibleLoss)) continue;
     Trial form = bench_.fit(step.expression, kFinalEffort);
     if (workshop_.is_shifted(form.expression)) {
       form = workshop_.in_raw_columns(refiner, refiner.snap(std::move(form)));
-      Trial shortest = refiner.snap(refiner.shorten(form).back());
+      Trial shortest = refiner.snap(workshop_.shortened(refiner, form).back());
       const bool is_shorter = refiner.complexity(shortest.expression) < refiner.complexity(form.expression);
       if (is_shorter && is_exact(shortest.expression)) return std::move(shortest.expression);
     }

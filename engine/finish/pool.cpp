@@ -106,9 +106,9 @@ void Pool::shorten_best() {
     const auto is_same = [loss = trial.loss](double other) { return std::abs(loss - other) <= 1e-4 * other; };
     if (std::ranges::any_of(losses, is_same)) continue;
     losses.push_back(trial.loss);
-    std::vector<Trial> steps = refiner.shorten(std::move(trial));
+    std::vector<Trial> steps = workshop_.shortened(refiner, std::move(trial));
     if (workshop_.is_shifted(steps.back().expression)) {
-      const std::vector<Trial> more = refiner.shorten(workshop_.in_raw_columns(refiner, steps.back()));
+      const std::vector<Trial> more = workshop_.shortened(refiner, workshop_.in_raw_columns(refiner, steps.back()));
       steps.insert(steps.end(), more.begin(), more.end());
     }
     trials_.insert(trials_.end(), steps.begin() + 1, steps.end());

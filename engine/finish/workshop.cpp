@@ -63,6 +63,11 @@ Expression with_exponentials(Expression expression, const Rows& rows) {
   return expression;
 }
 
+Expression quickly_simplified(const Expression& expression, SimplifyOptions options) {
+  options.thorough = false;
+  return simplify(expression, options);
+}
+
 }  // namespace
 
 Workshop::Workshop(const Samples& samples, const Units& units, const Config& config)
@@ -156,16 +161,29 @@ Expression Workshop::translated(const Candidate& candidate) const {
 }
 
 Expression Workshop::tidied(const Expression& expression) const {
-  SimplifyOptions quick = algebra_;
-  quick.thorough = false;
-  Expression result = simplify(expression, quick);
+  Expression result = quickly_simplified(expression, algebra_);
   // Algebra can bring in a function that is costly, or forbidden where it lands.
   if (!is_within_limits(result) && is_within_limits(expression)) return expression;
-  if (!polishes_ || !algebra_.functions[static_cast<int>(Op::kExp)]) return result;
-  const Expression rates = with_exponentials(result, sample_);
-  if (rates == result) return result;
-  Expression other = simplify(rates, quick);
-  return is_within_limits(other) || !is_within_limits(result) ? other : result;
+  return with_rates(std::move(result));
+}
+
+Expression Workshop::with_rates(Expression expression) const {
+  if (!polishes_ || !algebra_.functions[static_cast<int>(Op::kExp)]) return expression;
+  const Expression rates = with_exponentials(expression, sample_);
+  if (rates == expression) return expression;
+  Expression other = quickly_simplified(rates, algebra_);
+  return is_within_limits(other) || !is_within_limits(expression) ? other : expression;
+}
+
+std::vector<Trial> Workshop::shortened(const Refiner& refiner, Trial start) const {
+  std::vector<Trial> steps = refiner.shorten(std::move(start));
+  for (Trial& step : std::span(steps).subspan(1)) {
+    Expression rates = with_rates(step.expression);
+    if (rates == step.expression) continue;
+    Trial scored = refiner.bench.fit(std::move(rates), kScoreOnly);
+    if (scored.loss <= step.loss * (1 + 1e-6) + kRoundingLoss) step = std::move(scored);
+  }
+  return steps;
 }
 
 bool Workshop::is_shifted(const Expression& expression) const {

@@ -45,6 +45,8 @@ class Workshop {
   [[nodiscard]] Expression translated(const Candidate& candidate) const;
   /// Simplified quickly. Where constants may be polished, a power of a number is also an `exp`, if the limits allow.
   [[nodiscard]] Expression tidied(const Expression& expression) const;
+  /// The refiner's steps. An edit can leave a power of a number, which is then an `exp` as in `tidied`.
+  [[nodiscard]] std::vector<Trial> shortened(const Refiner& refiner, Trial start) const;
   [[nodiscard]] bool is_shifted(const Expression& expression) const;
   /// With each shift spelled out, or multiplied out where that is shorter and the loss allows.
   [[nodiscard]] Trial in_raw_columns(const Refiner& refiner, Trial trial) const;
@@ -56,6 +58,7 @@ class Workshop {
   [[nodiscard]] Model model(const Expression& expression, Score score) const;
 
  private:
+  [[nodiscard]] Expression with_rates(Expression expression) const;
   [[nodiscard]] double mean_target(std::span<const double> shares) const;
   [[nodiscard]] double robust_centre(double mean) const;
 

@@ -163,6 +163,15 @@ TEST(Finish, KeepsAFormulaThatIsValidOnNegativeRows) {
   for (const Model& model : front.models) EXPECT_THAT(model.expression, Not(HasSubstr("sqrt(x)")));
 }
 
+TEST(Finish, LeavesNoPowerOfANegativeNumberWhereItDropsATerm) {
+  const Candidate guess = candidate("(-1e-10*z - 0.9945)**x", 68, 21.5);
+  for (const double noise : {0.0, 0.1}) {
+    const Samples samples = samples_of("68*exp(-x/180) + 21.5", 0, 600, 61, noise);
+    const Front front = Finisher(samples, {}, {}).finish({&guess, 1});
+    EXPECT_THAT(front.models[front.best].expression, HasSubstr("exp(-")) << noise;
+  }
+}
+
 TEST(Finish, FindsAPoleThatTheDataDemands) {
   EXPECT_EQ(pick(samples_of("1/(x - 2.5)", 0, 6, 7), {candidate("x"), candidate("3/(2*x - 5.00001)", 0.6667, 1e-7)}),
             "1/(x - 2.5)");
