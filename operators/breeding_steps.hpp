@@ -144,14 +144,16 @@ struct Breeding {
   }
 
   /// The tree from outside that has the first try for this place, or an empty one. Migrants from the island before in
-  /// the ring take an island's last places, and guests from the front those before them.
+  /// the ring take an island's last places, and guests from the front those before them. Half of the island is always
+  /// left to children, or it would stop evolving.
   GPSR_INLINE TreeView newcomer_for(int tree, int island, Random& random) const {
     if (generation == 0) return tree < guests.starters.trees ? guests.starters[tree] : TreeView{};
     const MigrationSettings& migration = variation.migration;
     if (migration.every == 0 || generation % migration.every != 0) return {};
     const int from_end = islands.begin(island + 1) - 1 - tree;
+    if (from_end >= islands.size(island) / 2) return {};
     const int neighbour = (island + islands.count - 1) % islands.count;
-    if (neighbour != island && from_end < migration.trees && from_end < islands.size(neighbour)) {
+    if (neighbour != island && from_end < migration.trees) {
       return parents.trees[order[islands.begin(neighbour) + from_end]];
     }
     const bool is_for_guest = settings[island].takes_front && from_end < (1 + kGuestsOfMigrant) * migration.trees;

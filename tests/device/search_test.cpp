@@ -193,6 +193,16 @@ TEST_P(Breeding, KeepsElitesAndSendsMigrantsRoundTheRing) {
   EXPECT_EQ(mixed[7].tree, postfix("x3"));
 }
 
+TEST_P(Breeding, LeavesHalfOfAnIslandToItsOwnChildren) {
+  Nursery nursery(device(),
+                  {.crossover = {.rate = 0}, .mutation = {.rate = 0}, .migration = {.every = 1, .trees = 99}});
+  const std::vector<Member> children = nursery.breed(1);
+  for (int i = 0; i < 4; ++i) {
+    const auto is_child = [&](const char* text) { return children[i].tree == postfix(text); };
+    EXPECT_EQ(std::ranges::any_of(std::array{"x0", "x1", "x2", "x3"}, is_child), i < 2) << i;
+  }
+}
+
 TEST_P(Breeding, BringsTheFrontOnlyToIslandsThatTakeIt) {
   const std::vector<Tree> guests{postfix("x0 x1 * x2 * x3 * x4 *")};
   TreeBatch front(device(), guests);
