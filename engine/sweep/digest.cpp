@@ -157,6 +157,11 @@ std::vector<std::string> conclusion(const Plan& plan, const Summary& summary) {
   const ArmSummary& leader = summary.arms[summary.leader];
   if (plan.arms.size() == 1 || leader.runs == leader.failed) return {};
   if (plan.has_laws() && leader.by(plan.criterion).runs == 0) return {"No arm recovered any problem."};
+  for (std::size_t arm = 1; arm < plan.arms.size(); ++arm) {
+    if (plan.share_a_test(0, arm)) continue;
+    return {fmt::format("No arm is named the best, since {} is scored on other rows, targets or weights than {}.",
+                        plan.arms[arm].label, plan.arms[0].label)};
+  }
   std::vector<std::string> beaten;
   std::vector<std::string> level;
   for (const Comparison& comparison : summary.comparisons) {

@@ -68,8 +68,8 @@ void check_arm(const std::filesystem::path& folder, const Arm& arm, const Json& 
   for (const auto& [key, value] : arm.settings) {
     if (!stored.contains(key) || stored[key] == Json::parse(value)) continue;
     if (key == "data") refuse(folder, "the rows of " + arm.config.data.path.string() + " are not those of its runs");
-    refuse(folder, fmt::format("its runs had {} = {}, and now it is {}", quote(key), excerpt(dump(stored[key])),
-                               excerpt(value)));
+    refuse(folder, fmt::format("the runs of {} had {} = {}, and now it is {}", excerpt(arm.label), quote(key),
+                               excerpt(dump(stored[key])), excerpt(value)));
   }
 }
 
@@ -134,6 +134,7 @@ std::string encode(const Record& record) {
   line["seed"] = record.seed;
   line["arm"] = record.arm;
   line["rank"] = record.rank;
+  line["version"] = record.version;
   if (record.failed()) {
     line["error"] = record.error;
     return dump(line);
@@ -158,6 +159,7 @@ std::optional<Record> decode_record(const std::string& line) {
     stored.at("seed").get_to(record.seed);
     stored.at("arm").get_to(record.arm);
     stored.at("rank").get_to(record.rank);
+    record.version = stored.value("version", "");
     if (stored.contains("error")) stored["error"].get_to(record.error);
     if (record.failed()) return record;
     for (const Verdict verdict : {Verdict::kExact, Verdict::kContains, Verdict::kWrong}) {

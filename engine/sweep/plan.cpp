@@ -65,6 +65,7 @@ class Planner {
         fail(axis.values.origin, fmt::format("the grid has over {} arms. Make it smaller.", kMaxArms));
     }
     for (std::size_t arm = 0; arm < arms; ++arm) plan_.arms.push_back(make_arm(arm, arms));
+    warn_of_equal_arms();
     if (!plan_.has_laws()) name_table();
     read_seeds();
     read_sets();
@@ -167,8 +168,17 @@ class Planner {
 
   void set_variant(Arm& arm, const std::string& name, std::vector<Override>& overrides) const {
     const Origin origin{fmt::format("{}: variant {}", variants_->origin.place, quote(name)), variants_->origin.folder};
-    for (const auto& item : variants_->value.at(name).items()) {
-      if (item.key() == "seed") fail(origin, R"(every arm runs every seed. Take "seed" out, and use "seeds".)");
+    const Json& settings = variants_->value.at(name);
+    if (trim(name).empty()) fail(origin, "a variant needs a name.");
+    const Json leaves = settings.flatten();
+    std::set<std::string> seen;
+    for (const auto& leaf : leaves.items()) {
+      std::string key = leaf.key();
+      std::ranges::replace(key, '/', '.');
+      if (!seen.insert(key).second) fail(origin, quote(key.substr(1)) + " is given twice. Keep one.");
+    }
+    for (const auto& item : settings.items()) {
+      refuse_key_of_whole_sweep(item.key(), "a variant", origin);
       if (item.key() == "data" && item.value().is_object()) {
         for (const auto& inner : item.value().items()) {
           set_key(arm, "data." + inner.key(), {inner.value(), origin}, overrides);
@@ -277,6 +287,19 @@ class Planner {
     return std::make_shared<const LoadedSamples>(std::move(loaded));
   }
 
+  /// As a switch that no longer does anything makes them.
+  void warn_of_equal_arms() {
+    std::map<std::string, const Arm*> firsts;
+    for (const Arm& arm : plan_.arms) {
+      const std::string all = fmt::format("{} {} {}", arm.sampling.rows, arm.sampling.noise, config_text(arm.config));
+      const auto [first, is_new] = firsts.emplace(all, &arm);
+      if (is_new) continue;
+      plan_.warnings.push_back(
+          fmt::format("some arms have the same settings, such as {} and {}.", first->second->label, arm.label));
+      return;
+    }
+  }
+
   void name_table() {
     const std::filesystem::path& path = plan_.arms.front().config.data.path;
     const bool is_one = std::ranges::all_of(plan_.arms, [&](const Arm& arm) { return arm.config.data.path == path; });
@@ -313,6 +336,13 @@ class Planner {
 };
 
 }  // namespace
+
+bool Plan::share_a_test(std::size_t first, std::size_t second) const {
+  if (arms[first].table == arms[second].table) return true;
+  const Samples& a = arms[first].table->validation;
+  const Samples& b = arms[second].table->validation;
+  return a.target == b.target && a.weights == b.weights;
+}
 
 std::string Plan::describe(std::size_t run) const {
   const RunKey at = key(run);

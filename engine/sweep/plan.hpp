@@ -72,6 +72,8 @@ struct Plan {
     const std::size_t pair = run / arms.size();
     return {pair % problem_ids.size(), pair / problem_ids.size(), run % arms.size()};
   }
+  /// Whether the two arms are scored on the same held-out targets with the same weights, so that their errors compare.
+  [[nodiscard]] bool share_a_test(std::size_t first, std::size_t second) const;
   /// "decay_exp_3, seed 2, constants.every=5".
   [[nodiscard]] std::string describe(std::size_t run) const;
 };

@@ -22,6 +22,7 @@ struct Record {
   std::uint64_t seed = 0;
   std::string arm;            ///< Its label.
   int rank = 0;               ///< Of the process that ran it.
+  std::string version;        ///< Of the gpsr that ran it. The first release stored none.
   std::string error;          ///< Why it failed, in which case nothing below has meaning.
   bool is_gpu_fault = false;  ///< Its process can then run nothing more. It is not stored.
 

@@ -29,6 +29,16 @@ void fail(const Origin& origin, const std::string& message) {
   throw InputError(fmt::format("{}: {}", origin.place, message));
 }
 
+void refuse_key_of_whole_sweep(const std::string& key, std::string_view where, const Origin& origin) {
+  if (key == "seed") {
+    fail(origin,
+         fmt::format(R"(every arm of a sweep runs every seed. Take "seed" out of {}, and use "seeds".)", where));
+  }
+  if (is_sweep_key(key) && !is_among(key, kSamplingKeys)) {
+    fail(origin, fmt::format("{} is one for the whole sweep, and cannot be in {}.", quote(key), where));
+  }
+}
+
 std::string dump(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
@@ -61,6 +71,10 @@ const Entry* Request::find(const std::string& key) const {
 }
 
 void Request::add_override(Override change) {
+  if (change.key.starts_with("variants.") || change.key.starts_with("published.")) {
+    fail(change.origin, fmt::format("{} can only be set as a whole. Give all of it, or edit the file.",
+                                    quote(change.key.substr(0, change.key.find('.')))));
+  }
   if (!is_sweep_key(change.key) && !change.key.starts_with("grid.")) {
     if (change.key.starts_with("base.")) change.key.erase(0, 5);
     base_overrides_.push_back(std::move(change));
@@ -95,10 +109,7 @@ void Request::set_grid_key(const std::string& key, const Entry& entry) {
     grid_.erase(old);
     return;
   }
-  if (key == "seed") fail(entry.origin, R"(every arm runs every seed. Take "seed" out of the grid, and use "seeds".)");
-  if (is_sweep_key(key) && !is_among(key, kSamplingKeys)) {
-    fail(entry.origin, quote(key) + " is one for the whole sweep, and cannot be in its grid.");
-  }
+  refuse_key_of_whole_sweep(key, "its grid", entry.origin);
   if (!entry.value.is_array() || entry.value.empty()) {
     fail(entry.origin, fmt::format("the grid's {} must be a list of values, such as [0, 1, 5].", quote(key)));
   }

@@ -15,6 +15,9 @@ namespace gpsr::study {
 /// The keys of the sweep itself that its grid may hold.
 inline constexpr std::string_view kSamplingKeys = "rows noise";
 
+/// Throws InputError if the key cannot differ between arms. `where` is such as "its grid".
+void refuse_key_of_whole_sweep(const std::string& key, std::string_view where, const Origin& origin);
+
 struct Entry {
   Json value;
   Origin origin;

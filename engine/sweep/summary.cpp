@@ -136,8 +136,10 @@ Summary summarize(const Plan& plan, const Records& records) {
   });
   summary.leader = order.front();
   for (std::size_t i = 0; i < (arms <= kMostArmsForAllPairs ? arms : 1); ++i) {
-    for (std::size_t j = i + 1; j < arms; ++j)
+    for (std::size_t j = i + 1; j < arms; ++j) {
+      if (!plan.share_a_test(order[i], order[j])) continue;
       summary.comparisons.push_back(compare(plan, records, order[i], order[j]));
+    }
   }
   return summary;
 }

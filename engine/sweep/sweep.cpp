@@ -41,16 +41,32 @@ void count(SweepProgress& progress, const Record& record, Criterion criterion) {
   if (is_recovered(record, criterion)) ++*progress.recovered;
 }
 
-/// Whether some arm has runs from a CPU and runs from a GPU.
-bool mixes_devices(const Plan& plan, const Records& records) {
-  std::set<std::pair<std::size_t, bool>> seen;
+/// What makes the finished runs unfit to compare.
+std::vector<std::string> warnings_of(const Plan& plan, const Records& records) {
+  std::set<std::pair<std::size_t, bool>> arms_on_cpu;
+  std::set<std::string> versions;
+  bool mixes_devices = false;
+  std::size_t unsearched = 0;
   for (std::size_t run = 0; run < records.size(); ++run) {
     if (!records[run] || records[run]->failed()) continue;
     const bool is_cpu = records[run]->device.starts_with("cpu");
-    if (seen.contains({plan.key(run).arm, !is_cpu})) return true;
-    seen.emplace(plan.key(run).arm, is_cpu);
+    mixes_devices = mixes_devices || arms_on_cpu.contains({plan.key(run).arm, !is_cpu});
+    arms_on_cpu.emplace(plan.key(run).arm, is_cpu);
+    versions.insert(records[run]->version);
+    unsearched += static_cast<std::size_t>(records[run]->generations == 0);
   }
-  return false;
+  std::vector<std::string> warnings;
+  if (mixes_devices) {
+    warnings.emplace_back("some runs of one arm were on a CPU and others on a GPU. See ran_on in runs.csv.");
+  }
+  if (versions.size() > 1) {
+    warnings.emplace_back(
+        "the runs are from several versions of gpsr, whose searches may differ. --overwrite runs all with this one.");
+  }
+  if (unsearched > 0) {
+    warnings.push_back(count_of(unsearched, "run") + " completed no generation. See message in runs.csv.");
+  }
+  return warnings;
 }
 
 }  // namespace
@@ -171,10 +187,7 @@ std::optional<SweepOutcome> Sweep::run(const std::atomic<bool>& interrupt, const
   };
   outcome.failure = lead(ranks_, crew, std::move(runs), interrupt, leader);
 
-  if (mixes_devices(plan_, records)) {
-    hooks.on_message(Severity::kWarning,
-                     "some runs of one arm were on a CPU and others on a GPU. See ran_on in runs.csv.");
-  }
+  for (const std::string& warning : warnings_of(plan_, records)) hooks.on_message(Severity::kWarning, warning);
   const Summary summary = summarize(plan_, records);
   outcome.digest = digest_text(plan_, records, summary);
   try {

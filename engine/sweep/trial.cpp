@@ -6,6 +6,7 @@
 #include <limits>
 #include <new>
 
+#include "engine/config/version.hpp"
 #include "engine/data/hash.hpp"
 #include "engine/results/formats.hpp"
 #include "engine/search/run.hpp"
@@ -149,6 +150,7 @@ std::optional<Record> run_trial(const Plan& plan, std::size_t run, const Place& 
                                 const std::filesystem::path& folder, const std::atomic<bool>& interrupt) {
   const RunKey key = plan.key(run);
   Record record{plan.problem_ids[key.problem], plan.seeds[key.seed], plan.arms[key.arm].label};
+  record.version = version_line();
   const UnfinishedRun files(folder, plan, run, place.gpu.has_value());
   try {
     if (!Trial(plan, key, place, record).complete(files, interrupt)) return std::nullopt;

@@ -107,6 +107,28 @@ def test_a_table_is_scored_on_the_same_held_out_rows_as_its_solo_run(lab):
         assert float(row["test_mse"]) == solo["best"]["validation_mse"]
 
 
+@pytest.mark.parametrize("change", [{"weights": "w"}, {"validation_rows": "last"}, {"validation": 0.5}])
+def test_only_arms_that_are_scored_alike_are_compared(lab, change):
+    columns = noisy_waves()
+    lab.write({"w": 1.0 + np.arange(len(columns["y"]))} | columns)
+    variants = {"all": {}, "some": {"data.inputs": [next(iter(columns))]}, "other": {"data": change}}
+    sweep(lab, TABLE_SWEEP | {"grid": {}, "variants": variants})
+    pairs = [{row["first"], row["second"]} for row in lab.rows("comparisons.csv")]
+    assert pairs == [{"variant=all", "variant=some"}]
+    assert "variant=other is scored on other rows" in lab.table
+    assert "Lowest test error" not in lab.table + lab.read("report.html")
+
+
+def test_arms_that_are_equal_or_never_search_get_a_warning(lab):
+    config = SWEEP | {"only": "freq_sin"}
+    sweep(lab, config)
+    assert "warning" not in lab.log
+    sweep(lab, config | {"grid": {"experimental": [{}, {"fence": False}]}}, "--overwrite")
+    assert 'the same settings, such as experimental={} and experimental={"fence":false}' in lab.log
+    sweep(lab, config | {"grid": {"stop.seconds": [1e-9, 100]}}, "--overwrite")
+    assert "2 runs completed no generation" in lab.log
+
+
 def test_the_arms_of_a_seed_share_their_data_and_first_population(lab):
     base = {"preset": "paper", "stop": {"generations": 1}, "constants": {"first": 1}, "device": "cpu"}
     rows = untimed(sweep(lab, SWEEP | {"base": base}))
@@ -181,7 +203,8 @@ def test_a_variant_may_change_the_rows_and_noise_of_the_problems(lab):
 def test_resume_may_add_variants_and_sets_but_not_change_a_variant(lab):
     config = SWEEP | {"only": "freq_sin", "grid": {}, "variants": {"small": {"limits.size": 9}}}
     sweep(lab, config)
-    assert '"limits.size"' in refusal(lab, config | {"variants": {"small": {"limits.size": 8}}}, "--resume")
+    assert "as a whole" in refusal(lab, config, "--resume", "--set", "variants.small.limits.size=8")
+    assert 'variant=small had "limits.size"' in refusal(lab, config | {"variants": {"small": {"limits.size": 8}}}, "--resume")
     more = {"variants": {"plain": {}} | config["variants"], "seeds_per_set": 1, "published": {"plain": 1}}
     assert len(sweep(lab, config | more, "--resume")) == len(journal(lab)) == 4
     assert "some seed in a set of 1" in lab.table
@@ -207,6 +230,7 @@ def test_resume_repeats_no_run_and_may_add_seeds_and_arms(lab):
         file.write('{"problem": "cut short by a cra')
     assert untimed(sweep(lab, SWEEP, "--resume")) == untimed(whole)
     assert "(2 already done)" in lab.log
+    assert "several versions" not in lab.log
     assert journal(lab)[:2] == before
     assert len(journal(lab)) == 8
 
@@ -221,6 +245,7 @@ def test_a_sweep_of_each_stored_format_takes_more_seeds(lab, fixture):
     before = journal(lab)
     rows = sweep(lab, json.loads(lab.read("sweep.json")), "--resume", "--set", "seeds=2")
     assert "(2 already done)" in lab.log
+    assert "several versions of gpsr" in lab.log
     assert journal(lab)[:-2] == before
     assert [row["expression"] for row in rows if row["seed"] == "1"] == [run["expression"] for run in before]
 
@@ -326,6 +351,10 @@ def test_sweeps_that_start_together_get_a_folder_each(lab):
         ({"variants": {"few": {"limits": {"size": 0}}}}, 'variant "few": "limits.size" must be'),
         ({"variants": {"few": {"seed": 2}}}, 'use "seeds"'),
         ({"variants": {"few": {"data": {"path": "a.csv"}}}}, '"data.path" applies to your own table'),
+        ({"variants": {"few": {"seeds": 2}}}, "cannot be in a variant"),
+        ({"variants": {"few": {"output": "few"}}}, "cannot be in a variant"),
+        ({"variants": {" ": {}}}, "needs a name"),
+        ({"variants": {"few": {"limits.size": 9, "limits": {"size": 8}}}}, '"limits.size" is given twice'),
         ({"grid": {"variants": [{}]}}, "cannot be in its grid"),
         ({"seeds_per_set": 0}, '"seeds_per_set" must be'),
         ({"seeds_per_set": 3}, 'Make "seeds" a multiple'),
