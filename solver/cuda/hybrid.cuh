@@ -1,8 +1,8 @@
 // The runner `hybrid`: a block runs all the sweeps of a tree, with the job's memory in shared memory.
 //
 // Most blocks are one warp. A launch lasts as long as its slowest tree, though, and a few fits take ten times the usual
-// iterations. So a fit that is still running after some sweeps moves to a second launch, where eight warps share its
-// rows. That depends on counts alone, so results repeat.
+// iterations. So a fit that has used up a budget of work moves to a second launch, where eight warps share its rows.
+// That depends on counts alone, so results repeat.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +16,11 @@ inline constexpr int kWideThreads = kWideWarps * kWarpSize;
 inline constexpr int kMostWideBlocks = 2048;
 /// On fewer rows than this, more warps would hardly shorten a sweep.
 inline constexpr std::int64_t kLeastWideRows = 3 * kRowPadding;
-/// So many sweeps of that many rows or more are done by one warp.
-inline constexpr int kNarrowSweeps = 8;
+/// One warp does this much of a fit's `work` for each row: 8 sweeps of a tree of 8 nodes, forward and back. A budget of
+/// sweeps would leave the largest trees on the critical path.
+inline constexpr std::uint64_t kNarrowWork = 128;
+/// Shorter fits do not repay a second launch.
+inline constexpr int kLeastIterationsToMove = 8;
 /// With a warp each, so few trees would leave most of a GPU idle. They get wide blocks from the start.
 inline constexpr int kMostTreesForWide = 1024;
 
@@ -37,7 +40,7 @@ inline bool starts_wide(const Task& task) {
 template <class Job>
 bool may_move(const Task& task) {
   return MovableJob<Job> && !starts_wide(task) && task.most_rows >= kLeastWideRows &&
-         task.options.method == Method::kLevenbergMarquardt && task.options.iterations >= kNarrowSweeps;
+         task.options.method == Method::kLevenbergMarquardt && task.options.iterations >= kLeastIterationsToMove;
 }
 
 template <class Job>
@@ -82,7 +85,8 @@ __device__ __forceinline__ void start(const Task& task, const Scratch<Job>& scra
 template <class Job>
 __device__ __forceinline__ bool move(const Task& task, const Scratch<Job>& scratch, const Workspace<Job>& shared) {
   if constexpr (MovableJob<Job>) {
-    if (scratch.moved_jobs == nullptr || !shared.job.can_move(task)) return false;
+    const bool is_long = shared.job.work >= kNarrowWork * static_cast<std::uint64_t>(shared.job.request.rows);
+    if (scratch.moved_jobs == nullptr || !is_long || !shared.job.can_move(task)) return false;
     shared.job.template write_point<WarpLanes<typename Job::Scalar>>(task, shared.memory.best, task.proposed);
     if (threadIdx.x == 0) {
       scratch.moved_jobs[shared.job.request.tree] = shared.job;
@@ -113,10 +117,10 @@ __global__ void __launch_bounds__(kWideThreads, 2)
     if (tree < 0 || __syncthreads_or(static_cast<int>(task.is_cancelled())) != 0) return;
     if (warp == 0) start(task, scratch, tree, has_moved, shared);
     __syncthreads();
-    for (int long_sweeps = 0; shared.wants_sweep;) {
+    while (shared.wants_sweep) {
       const Request<T>& request = shared.job.request;
       const auto rows = static_cast<int>(request.rows);
-      if (!is_wide && rows >= kLeastWideRows && ++long_sweeps > kNarrowSweeps && move(task, scratch, shared)) break;
+      if (!is_wide && rows >= kLeastWideRows && move(task, scratch, shared)) break;
       const int share =
           is_wide ? (rows + kWideWarps * kRowPadding - 1) / (kWideWarps * kRowPadding) * kRowPadding : rows;
       const int begin = warp * share;

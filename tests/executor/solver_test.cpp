@@ -97,12 +97,14 @@ constexpr int kWideRows = 400;
 /// The fewest that start with a warp each.
 constexpr int kManyTrees = 1025;
 
-/// Fits that take many iterations, and one that takes few. The solver is told to expect up to `most` trees.
+/// Fits that take many iterations, padded to 8 nodes or more, and one that takes few. The solver is told to expect up
+/// to `most` trees.
 std::pair<std::vector<Tree>, std::vector<Fit>> long_fits(int most, const SolverOptions& options) {
   const std::unique_ptr<Device> gpu = open_gpu();
   const Dataset data = decay_rows(kWideRows).on(*gpu);
-  TreeBatch batch(*gpu, std::vector{postfix("c0 x0 * exp", {8}), postfix("c0 x0 * exp c1 +", {7, 1}),
-                                    postfix("c0 x0 * exp", {6}), postfix("c0 x0 *", {1})});
+  TreeBatch batch(*gpu,
+                  std::vector{postfix("c0 x0 * exp x0 + x0 -", {8}), postfix("c0 x0 * exp c1 + x0 + x0 -", {7, 1}),
+                              postfix("c0 x0 * exp x0 + x0 -", {6}), postfix("c0 x0 *", {1})});
   const Buffer<Pass> passes(*gpu, std::vector<Pass>(batch.size(), Pass::kFit));
   Buffer<Fit> fits(*gpu, batch.size());
   Solver solver(*gpu);

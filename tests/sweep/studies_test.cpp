@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
+#include <ranges>
+#include <set>
 
 #include "engine/sweep/plan.hpp"
 
@@ -82,6 +84,20 @@ TEST(Studies, OurCadenceGivesEveryRunTheSameTime) {
     EXPECT_EQ(arm.config.stop.seconds, plan.arms[0].config.stop.seconds.value());
     EXPECT_EQ(arm.config.stop.generations, std::nullopt);
   }
+}
+
+TEST(Studies, TheAblationSwitchesOffOneLivePartInEachArm) {
+  const Plan plan = study("sweeps/ablation.json");
+  ASSERT_EQ(plan.arms.size(), 6);
+  const nlohmann::json defaults = config_to_json(plan.arms[0].config);
+  std::set<std::string> parts;
+  for (const Arm& arm : plan.arms | std::views::drop(1)) {
+    const nlohmann::json changes = nlohmann::json::diff(defaults, config_to_json(arm.config));
+    ASSERT_EQ(changes.size(), 1) << changes;
+    parts.insert(changes[0]["path"].get<std::string>());
+  }
+  EXPECT_THAT(parts, ElementsAre("/experimental/canonical_form", "/experimental/growth", "/experimental/level_weights",
+                                 "/experimental/niches", "/experimental/scouts"));
 }
 
 }  // namespace
