@@ -38,6 +38,14 @@
 #define GPSR_SHORT_FOR \
   GPSR_NO_UNROLL for
 
+/// The same, but a CPU unrolls it, since its count is often known where it is compiled.
+#if defined(__CUDACC__) || !defined(GPSR_ISA)
+#define GPSR_SIZED_FOR GPSR_SHORT_FOR
+#else
+#define GPSR_SIZED_FOR \
+  GPSR_UNROLL for
+#endif
+
 namespace gpsr {
 
 GPSR_INLINE int count_bits(unsigned long long bits) {

@@ -80,6 +80,21 @@ struct Program {
   int instructions;
   int product_count;
   int slots;  ///< The first unused one.
+
+  /// Becomes `taped` without its saving of factors.
+  GPSR_INLINE void strip(const Program<kNodes, true>& taped) {
+    for (int i = 0; i < taped.instructions; ++i) {
+      const Instruction in = taped.code[i];
+      code[i] = {in.form, in.operand, in.op() == Op::kVariable ? in.save_top : kOnes, kOnes};
+    }
+    first = taped.first;
+    first_after_hoisted = taped.first_after_hoisted;
+    hoisted = taped.hoisted;
+    size = taped.size;
+    numbers = taped.numbers;
+    instructions = taped.instructions;
+    slots = taped.slots;
+  }
 };
 
 /// Writes a Program. What it learns of the tree on the way is needed later only by the Jacobians that write whole

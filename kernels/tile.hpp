@@ -10,6 +10,7 @@
 //   sum_each<kSumsAtOnce>(packs)
 //                          so many sums at once, one for each of the first threads
 //   kHeldColumns           how many columns' products are best summed in registers
+//   kMostUnrolled          up to how many constants a step of a fit has unrolled code of its own
 //   kCopiesOperands        whether a tile is best fetched by one wide load, or used where it lies
 //   read_only(tile)        a tile of the data, fetched in that way
 //   sync()                 makes each thread's writes to the group's state visible to the others
@@ -50,6 +51,14 @@ GPSR_INLINE void assign(Tile<Lanes>& to, const Tile<Lanes>& from) {
 template <class Lanes>
 GPSR_INLINE void fill(Tile<Lanes>& tile, typename Lanes::Scalar value) {
   GPSR_EACH_PACK (p) tile.pack[p] = value - typename Lanes::Pack{};
+}
+
+/// Starts a tile on its way to a CPU's cache. A GPU has other warps to run while one waits.
+template <class Lanes>
+GPSR_INLINE void prefetch(const Tile<Lanes>& tile) {
+  if constexpr (!Lanes::kCopiesOperands) {
+    GPSR_EACH_PACK (p) __builtin_prefetch(&tile.pack[p]);
+  }
 }
 
 template <class Lanes>

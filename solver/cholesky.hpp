@@ -18,16 +18,45 @@ struct Grid {
   GPSR_INLINE static int column() { return Lanes::rank() % kColumns; }
 };
 
+namespace detail {
+
+template <int kMost, class Run>
+GPSR_INLINE auto run_unrolled(int size, const Run& run) {
+  if constexpr (kMost == 0) {
+    return run(size);
+  } else {
+    return size == kMost ? run(kMost) : run_unrolled<kMost - 1>(size, run);
+  }
+}
+
+template <int kMost, class Run>
+GPSR_OUTLINE auto run_outline(int size, Run run) {
+  return run_unrolled<kMost>(size, run);
+}
+
+}  // namespace detail
+
+/// Returns `run(size)`. A CPU gets a copy of the code for each small size, in which GPSR_SIZED_FOR unrolls: the end of
+/// a short loop is often mispredicted, and that costs more than the arithmetic.
+template <class Lanes, class Run>
+GPSR_INLINE auto with_size(int size, const Run& run) {
+  if constexpr (Lanes::kMostUnrolled == 0) {
+    return run(size);
+  } else {
+    return detail::run_outline<Lanes::kMostUnrolled>(size, run);
+  }
+}
+
 /// A[i][j] -= A[i][p] A[j][p] / A[p][p] for p < j <= i < count, which leaves the Schur complement of the pivot p there.
 /// No thread may have yet to read those entries. It ends with a sync, and returns 1 / A[p][p].
 template <class Lanes, class T>
 GPSR_INLINE T eliminate(T* matrix, int count, int p) {
   using G = Grid<Lanes>;
   const T inverse = 1 / matrix[triangle(p) + p];
-  GPSR_SHORT_FOR (int i = p + 1 + G::row(); i < count; i += G::kRows) {
+  GPSR_SIZED_FOR(int i = p + 1 + G::row(); i < count; i += G::kRows) {
     T* const row = matrix + triangle(i);
     const T multiple = row[p] * inverse;
-    GPSR_SHORT_FOR (int j = p + 1 + G::column(); j <= i; j += G::kColumns) row[j] -= multiple * matrix[triangle(j) + p];
+    GPSR_SIZED_FOR(int j = p + 1 + G::column(); j <= i; j += G::kColumns) row[j] -= multiple * matrix[triangle(j) + p];
   }
   Lanes::sync();
   return inverse;
@@ -41,23 +70,25 @@ GPSR_INLINE bool solve_damped(const T* normal, int k, T lambda, const T* metric,
   Lanes::sync();
   GPSR_SHARED_FOR (i, triangle(k + 1)) factor[i] = normal[i];
   Lanes::sync();
-  GPSR_SHARED_FOR (i, k) {
+  GPSR_SIZED_FOR(int i = Lanes::rank(); i < k; i += Lanes::kSize) {
     T& diagonal = factor[triangle(i) + i];
     diagonal = diagonal == 0 ? 1 : diagonal + lambda * metric[i];
   }
   Lanes::sync();
-  GPSR_SHORT_FOR (int p = 0; p < k; ++p) {
+  GPSR_SIZED_FOR(int p = 0; p < k; ++p) {
     if (!(factor[triangle(p) + p] > 0)) return false;
     eliminate<Lanes>(factor, k + 1, p);
   }
   T* const right_side = factor + triangle(k);
-  GPSR_SHORT_FOR (int p = k - 1; p > 0; --p) {
+  GPSR_SIZED_FOR(int p = k - 1; p > 0; --p) {
     const T* const row = factor + triangle(p);
     const T solved = right_side[p] * (1 / row[p]);
-    GPSR_SHARED_FOR (j, p) right_side[j] -= row[j] * solved;
+    GPSR_SIZED_FOR(int j = Lanes::rank(); j < p; j += Lanes::kSize) right_side[j] -= row[j] * solved;
     Lanes::sync();
   }
-  GPSR_SHARED_FOR (i, k) step[i] = -right_side[i] * (1 / factor[triangle(i) + i]);
+  GPSR_SIZED_FOR(int i = Lanes::rank(); i < k; i += Lanes::kSize) {
+    step[i] = -right_side[i] * (1 / factor[triangle(i) + i]);
+  }
   return true;
 }
 

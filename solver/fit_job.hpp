@@ -184,14 +184,16 @@ struct FitJob {
     }
     if (Lanes::rank() == 0) memory.multiple[constants] = 1;
     Lanes::sync();
-    GPSR_SHORT_FOR (int i = G::row(); i <= constants; i += G::kRows) {
-      const T* const row = memory.gram + triangle(linear + i) + linear;
-      const T multiple = memory.multiple[i];
-      GPSR_SHORT_FOR (int j = G::column(); j <= i; j += G::kColumns) {
-        const bool counts = multiple != 0 && memory.multiple[j] != 0 && j < constants;
-        memory.normal[triangle(i) + j] = counts ? row[j] * multiple * memory.multiple[j] : 0;
+    with_size<Lanes>(constants, [&memory, linear](int k) GPSR_LAMBDA {
+      GPSR_SIZED_FOR(int i = G::row(); i <= k; i += G::kRows) {
+        const T* const row = memory.gram + triangle(linear + i) + linear;
+        const T multiple = memory.multiple[i];
+        GPSR_SIZED_FOR(int j = G::column(); j <= i; j += G::kColumns) {
+          const bool counts = multiple != 0 && memory.multiple[j] != 0 && j < k;
+          memory.normal[triangle(i) + j] = counts ? row[j] * multiple * memory.multiple[j] : 0;
+        }
       }
-    }
+    });
     Lanes::sync();
   }
 
@@ -297,7 +299,10 @@ struct FitJob {
     T* const factor = memory.gram;  // The normal equations hold all that is still needed of it.
     for (;; damper.raise(rule)) {
       if (damper.has_failed()) return FitStatus::kFailed;
-      if (!solve_damped<Lanes>(memory.normal, constants, damper.lambda, memory.metric, factor, memory.step)) continue;
+      const auto solve = [&memory, factor, lambda = damper.lambda](int k) GPSR_LAMBDA {
+        return solve_damped<Lanes>(memory.normal, k, lambda, memory.metric, factor, memory.step);
+      };
+      if (!with_size<Lanes>(constants, solve)) continue;
       squared_length = 0;
       GPSR_SHARED_FOR (k, constants) squared_length += memory.step[k] * memory.step[k] * memory.metric[k];
       squared_length = Lanes::total(squared_length);

@@ -57,6 +57,19 @@ struct alignas(16) Code {
     }
   }
 
+  /// Becomes the code that only scores the tree of `fit`. That is quicker than to compile it again. False if the slots
+  /// of `fit` are out of reach.
+  template <class FitCap>
+  GPSR_INLINE bool strip(const Code<FitCap>& fit) {
+    static_assert(!Cap::kTaped && Cap::kNodes == FitCap::kNodes);
+    if (fit.program.slots > Cap::kSlots) return false;
+    program.strip(fit.program);
+    linear = fit.linear;
+    constants = 0;
+    place_line();
+    return true;
+  }
+
  private:
   GPSR_INLINE void compile(const Task& task, int tree, Jacobian mode, Tape& compiler) {
     const TreeView view = task.batch[tree];
@@ -68,9 +81,14 @@ struct alignas(16) Code {
       if constexpr (Cap::kTaped) compiler.link(view, mode == Jacobian::kReverse, program);
       if (program.slots <= slots_needed(Cap::kNodes, Cap::kNumbers, Cap::kTaped)) break;
     }
-    columns[0] = kOnes;
-    if (linear > 0) columns[linear - 1] = kValue;
     if constexpr (Cap::kTaped) place_derivatives(compiler, mode);
+    place_line();
+  }
+
+  /// The columns before and after the derivatives.
+  GPSR_INLINE void place_line() {
+    if (linear > 1) columns[0] = kOnes;
+    if (linear > 0) columns[linear - 1] = kValue;
     columns[linear + constants] = kResidual;
   }
 

@@ -58,11 +58,10 @@ struct Workspace {
   }
 };
 
-/// The whole job on one tree, by one thread.
+/// The whole job on one compiled tree, by one thread.
 template <class Lanes, class Job>
 GPSR_INLINE void run_alone(const Task& task, int tree, Workspace<Job>& own, Tile<Lanes>* slots) {
   static_assert(Lanes::kSize == 1);
-  own.memory.tree.code.compile(task, tree);
   own.job.template begin<Lanes>(task, own.memory, tree);
   do {
     sweep(task, own.memory.tree, own.job.request, 0, own.job.request.rows, slots, own.memory.gram);

@@ -70,6 +70,7 @@ GPSR_INLINE void sweep_inline(const Task& task, const LoadedTree<typename Lanes:
     bool is_invalid = false;
     for (int row = 0; row < rows && !is_invalid; row += Lanes::kRows) {
       const Frame<Lanes> frame{slots, inputs + row, stride_bytes};
+      prefetch(tile_at<Lanes>(frame.inputs + target));
       Tile<Lanes> value;
       evaluate<Cap::kTaped>(code.program, frame, row == 0, value);
       // Most invalid trees show it at once. Their residuals still go into the sums.

@@ -105,6 +105,8 @@ struct SimdLanes {
   static constexpr bool kCopiesOperands = false;
   static constexpr int kHeldColumns = 0;
   static constexpr int kSumsAtOnce = 1;
+  /// Only the usual precision repays the build time.
+  static constexpr int kMostUnrolled = sizeof(T) == 4 ? 9 : 0;
 
   GPSR_INLINE static constexpr int offset() { return 0; }
   GPSR_INLINE static constexpr int rank() { return 0; }

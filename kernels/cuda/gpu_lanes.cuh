@@ -47,6 +47,7 @@ struct GpuLanes {
   static constexpr int kPacks = 16 / sizeof(T);
   static constexpr int kRows = kSize * kPacks;
   static constexpr bool kCopiesOperands = true;
+  static constexpr int kMostUnrolled = 0;
   /// With the sums of more columns in registers, a multiprocessor would hold under 16 warps.
   static constexpr int kHeldColumns = kSize == 1 ? 0 : (sizeof(T) == 4 ? 7 : 4);
   static constexpr int kSumsAtOnce = kSize == 1 ? 1 : 8;

@@ -20,7 +20,15 @@ struct Slots {
 
 template <class Job>
 GPSR_OUTLINE void run_tree(const Task& task, int tree, Workspace<Job>& workspace, Slots<Job>& slots) {
-  if (!task.is_cancelled() && Job::is_for(task, tree)) run_alone(task, tree, workspace, slots.tiles);
+  workspace.memory.tree.code.compile(task, tree);
+  run_alone(task, tree, workspace, slots.tiles);
+}
+
+GPSR_OUTLINE void run_guard(const Task& task, int tree, const Code<AnyFit>& fit, Workspace<GuardJob>& workspace,
+                            Slots<GuardJob>& slots) {
+  if (task.is_cancelled() || !GuardJob::is_for(task, tree)) return;
+  if (!workspace.memory.tree.code.strip(fit)) workspace.memory.tree.code.compile(task, tree);
+  run_alone(task, tree, workspace, slots.tiles);
 }
 
 /// A core a tree. A fit's guard follows at once, while the tree is still in the cache.
@@ -30,14 +38,17 @@ void run_trees(const CpuDevice& device, const Task& task, const Bins& queue) {
   device.parallel_for(queue.sizes[0], grain, [&](std::int64_t begin, std::int64_t end) {
     [[maybe_unused]] const FlushDenormals flush;
     Workspace<Job> workspace;
-    Workspace<GuardJob> guard_workspace;
+    [[maybe_unused]] Workspace<GuardJob> guard_workspace;
     union {
       Slots<Job> job;
       Slots<GuardJob> guard;
     } slots;
-    for (std::int64_t position = begin; position < end; ++position) {
-      run_tree(task, queue.items[position], workspace, slots.job);
-      if (task.is_guarded()) run_tree(task, queue.items[position], guard_workspace, slots.guard);
+    for (std::int64_t position = begin; position < end && !task.is_cancelled(); ++position) {
+      const int tree = queue.items[position];
+      run_tree(task, tree, workspace, slots.job);
+      if constexpr (Job::Room::kTaped) {
+        if (task.is_guarded()) run_guard(task, tree, workspace.memory.tree.code, guard_workspace, slots.guard);
+      }
     }
   });
 }

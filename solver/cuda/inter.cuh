@@ -16,6 +16,7 @@ __global__ void __launch_bounds__(kBlockThreads)
   for (int place = first + thread; place < end; place += static_cast<int>(gridDim.x * blockDim.x)) {
     const int tree = queue.at(place);
     if (tree < 0 || task.is_cancelled()) return;
+    workspaces[thread].memory.tree.code.compile(task, tree);
     run_alone(task, tree, workspaces[thread], slots);
   }
 }

@@ -173,6 +173,30 @@ TEST_P(Fitting, TakesATreeAtEveryLimit) {
   });
 }
 
+TEST_P(Fitting, FindsTheCoefficientsOfASumOfEachSmallLength) {
+  const char* const functions[] = {"", " square sin", " square cos", " exp sin"};
+  std::string text;
+  std::vector<double> truth;
+  for (int k = 0; k < 12; ++k) {
+    text += "c" + std::to_string(k) + " x" + std::to_string(k % 3) + functions[k / 3] + (k == 0 ? " * " : " * + ");
+    truth.push_back(1 + 0.1 * k);
+    Tree tree = postfix(text, std::vector<double>(truth.size(), 1.5));
+    fit_one(device(), tree, rows_of(postfix(text, truth), 100), {});
+    EXPECT_THAT(tree.numbers, Pointwise(DoubleNear(1e-3), truth)) << text;
+  }
+}
+
+TEST_P(Fitting, GuardsATreeWhoseFitNeedsMoreSlotsThanAnyScore) {
+  std::string text = "c0 x0 *";
+  for (int i = 0; i < 118; ++i) text += " sin";
+  text += " x1 x2 * x0 sin + +";
+  const Rows rows = rows_of(postfix(text, {1.1}), 100, 0.01);
+  Tree tree = postfix(text, {1});
+  const Fit fit = fit_one(device(), tree, rows, {});
+  EXPECT_NE(tree.numbers[0], 1);
+  EXPECT_NEAR(fit.loss, reference_loss(tree, rows), 1e-9 * fit.loss);
+}
+
 TEST_P(Fitting, RefusesWhatIsPastALimitOrMalformed) {
   const Rows rows = rows_of(postfix("x0"), 10);
   const auto expect_refusal = [&](Tree tree, const Rows& data, const SolverOptions& options, const char* cause) {
