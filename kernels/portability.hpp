@@ -39,7 +39,7 @@
   GPSR_NO_UNROLL for
 
 /// The same, but a CPU unrolls it, since its count is often known where it is compiled.
-#if defined(__CUDACC__) || !defined(GPSR_ISA)
+#if defined(__CUDACC__) || defined(GPSR_LIKE_NVCC) || !defined(GPSR_ISA)
 #define GPSR_SIZED_FOR GPSR_SHORT_FOR
 #else
 #define GPSR_SIZED_FOR \

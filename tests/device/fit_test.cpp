@@ -189,11 +189,11 @@ TEST_P(Fitting, FindsTheCoefficientsOfASumOfEachSmallLength) {
 TEST_P(Fitting, GuardsATreeWhoseFitNeedsMoreSlotsThanAnyScore) {
   std::string text = "c0 x0 *";
   for (int i = 0; i < 118; ++i) text += " sin";
-  text += " x1 x2 * x0 sin + +";
-  const Rows rows = rows_of(postfix(text, {1.1}), 100, 0.01);
-  Tree tree = postfix(text, {1});
+  text += " c1 x2 * x0 sin + +";
+  const Rows rows = rows_of(postfix(text, {1.1, 2}), 100, 0.01);
+  Tree tree = postfix(text, {1, 1});
   const Fit fit = fit_one(device(), tree, rows, {});
-  EXPECT_NE(tree.numbers[0], 1);
+  EXPECT_NEAR(tree.numbers[1], 2, 0.02);
   EXPECT_NEAR(fit.loss, reference_loss(tree, rows), 1e-9 * fit.loss);
 }
 

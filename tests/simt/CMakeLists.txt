@@ -43,8 +43,8 @@ target_include_directories(simt_self_tests PRIVATE include)
 target_link_libraries(simt_self_tests PRIVATE gpsr_test_options)
 
 # For gpsr-counts: inlined and unrolled as nvcc would, without vectors, and calling a hook in each basic block.
-set(traced -O2 -DGPSR_ISA=baseline -fsanitize-coverage=trace-pc -fno-tree-vectorize -fno-tree-loop-distribute-patterns
-    -fomit-frame-pointer -fno-optimize-sibling-calls)
+set(traced -O2 -DGPSR_ISA=baseline -DGPSR_LIKE_NVCC -fsanitize-coverage=trace-pc -fno-tree-vectorize
+    -fno-tree-loop-distribute-patterns -fomit-frame-pointer -fno-optimize-sibling-calls)
 add_library(gpsr_simt_traced SHARED ${product_sources})
 gpsr_build_for_executor(gpsr_simt_traced "")
 target_compile_options(gpsr_simt_traced PRIVATE ${traced})
