@@ -100,14 +100,11 @@ void CpuDevice::run(std::int64_t count, std::int64_t grain, const void* context,
   double alone = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : alone)
   {
-    const double wall_before = seconds_on(CLOCK_MONOTONIC);
     const double cpu_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 #pragma omp for schedule(dynamic) nowait
     for (std::int64_t begin = 0; begin < count; begin += grain)
       function(context, begin, std::min(begin + grain, count));
     alone = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-    // On its own, the caller would have been off its core too, all through the others' share of the work.
-    if (omp_get_thread_num() == 0) alone += threads * (seconds_on(CLOCK_MONOTONIC) - wall_before - alone);
   }
   const double end = seconds_on(CLOCK_MONOTONIC);
   governor_.record(end, end - start, alone);
