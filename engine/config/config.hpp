@@ -89,6 +89,7 @@ struct Experimental {
   bool growth = true;
   bool scouts = true;
   bool level_weights = true;
+  bool fence = true;
   bool polish = true;
 };
 

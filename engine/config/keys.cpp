@@ -102,13 +102,14 @@ std::vector<Key> keys_of(Config& config) {
       {"experimental.growth", flag(config.experimental.growth)},
       {"experimental.scouts", flag(config.experimental.scouts)},
       {"experimental.level_weights", flag(config.experimental.level_weights)},
+      {"experimental.fence", flag(config.experimental.fence)},
       {"experimental.polish", flag(config.experimental.polish)},
   };
 }
 
 bool is_retired_key(std::string_view name) {
   return is_among(name,
-                  "experimental.blocks experimental.fence experimental.restarts experimental.skip_repeats "
+                  "experimental.blocks experimental.restarts experimental.skip_repeats "
                   "experimental.varied_islands");
 }
 

@@ -35,7 +35,7 @@ int most_fitted(const Plan& plan) {
 Footprint solver_footprint(const Device& device, const Plan& plan) {
   const auto of_population = [&](Pass pass, int chosen) {
     const Solver::Shape shape{plan.trees(), chosen, Population::bounds_of(plan.trees(), plan.config.limits.size),
-                              static_cast<std::int64_t>(plan.survey.search_rows())};
+                              static_cast<std::int64_t>(plan.survey.island_rows.front().samples.rows())};
     return Solver::footprint(device, pass, shape, plan.solver);
   };
   const Footprint scoring = Archive::solver_footprint(device, plan).or_else(of_population(Pass::kScore, plan.trees()));
@@ -137,7 +137,7 @@ void Search::record(const FitPlan& fit_plan) {
   ++progress_.generations;
   progress_.fitted = fit_plan.is_due;
   progress_.fit_generations += static_cast<int>(fit_plan.is_due);
-  progress_.evaluations += static_cast<double>(tally.swept_rows) / static_cast<double>(plan_.survey.search_rows());
+  progress_.evaluations += static_cast<double>(tally.swept_rows) / static_cast<double>(plan_.survey.search_rows);
   progress_.mean_size = static_cast<double>(tally.nodes) / plan_.trees();
   note_leader();
 }

@@ -80,6 +80,31 @@ void level_weights(Samples& samples) {
   }
 }
 
+/// The ends of a column, moved out by a tenth of its range but never far towards zero.
+std::pair<double, double> widened_range(const std::vector<double>& column) {
+  const auto [low, high] = std::ranges::minmax(column);
+  const double margin = 0.1 * (high - low);
+  return {low - (low >= 0 ? std::min(margin, 0.3 * low) : margin),
+          high + (high <= 0 ? std::min(margin, -0.3 * high) : margin)};
+}
+
+/// Adds rows of no real weight, in which each input is at an end of its widened range or is that of a random row.
+void add_fence(Samples& samples) {
+  constexpr std::size_t kFenceRows = 96;
+  const std::size_t rows = samples.rows();
+  std::mt19937_64 random;
+  for (std::vector<double>& column : samples.inputs) {
+    const auto [low, high] = widened_range(column);
+    for (std::size_t i = 0; i < kFenceRows; ++i) {
+      const auto kind = random() % 3;
+      column.push_back(kind == 0 ? low : (kind == 1 ? high : column[random() % rows]));
+    }
+  }
+  samples.weights.resize(rows, 1);
+  samples.weights.resize(rows + kFenceRows, 1e-60);  // A Dataset would leave out a row of weight zero.
+  samples.target.resize(rows + kFenceRows, 0);
+}
+
 }  // namespace
 
 HostColumns RowSet::columns() const {
@@ -106,7 +131,10 @@ Survey survey_samples(const Samples& samples, const Config& config, RowLimits li
     for (std::size_t row = 0; row < kProbeRows; ++row)
       probe.values[row] = static_cast<float>(column[row % column.size()]);
   }
-  survey.island_rows.push_back(measured(take_rows(scaled, scaled.weights, limits.main)));
+  RowSet main = measured(take_rows(scaled, scaled.weights, limits.main));
+  survey.search_rows = main.samples.rows();
+  if (config.experimental.fence && limits.exploring > 0) add_fence(main.samples);
+  survey.island_rows.push_back(std::move(main));
   if (limits.exploring == 0) return survey;
   Samples few = take_rows(scaled, scaled.weights, limits.exploring);
   if (config.experimental.level_weights && config.loss == Loss::kSquared) level_weights(few);

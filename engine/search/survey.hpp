@@ -23,14 +23,14 @@ struct RowSet {
 struct Survey {
   Units units;
   RowSet rows;  ///< The archive's.
-  /// The main islands', and then those of any exploring ones.
+  /// The main islands', and then those of any exploring ones. Beside those, the first end in a fence: weightless rows
+  /// around the data, on which a tree must have a value.
   std::vector<RowSet> island_rows;
+  std::size_t search_rows = 0;  ///< The real rows among the main islands'.
   std::vector<Probe> inputs;
   double huber_delta = 0;   ///< In the search's units.
   double to_user_loss = 1;  ///< The root of the factor from the search's loss to the user's.
   double user_huber_delta = 0;
-
-  [[nodiscard]] std::size_t search_rows() const { return island_rows.front().samples.rows(); }
 };
 
 /// How many rows each part of the search may see.

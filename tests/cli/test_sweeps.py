@@ -123,8 +123,8 @@ def test_arms_that_are_equal_or_never_search_get_a_warning(lab):
     config = SWEEP | {"only": "freq_sin"}
     sweep(lab, config)
     assert "warning" not in lab.log
-    sweep(lab, config | {"grid": {"experimental": [{}, {"fence": False}]}}, "--overwrite")
-    assert 'the same settings, such as experimental={} and experimental={"fence":false}' in lab.log
+    sweep(lab, config | {"grid": {"experimental": [{}, {"blocks": False}]}}, "--overwrite")
+    assert 'the same settings, such as experimental={} and experimental={"blocks":false}' in lab.log
     sweep(lab, config | {"grid": {"stop.seconds": [1e-9, 100]}}, "--overwrite")
     assert "2 runs completed no generation" in lab.log
 

@@ -70,11 +70,11 @@ TEST(Config, LoadsAgainFromItsResolvedForm) {
 }
 
 TEST(Config, AcceptsSwitchesThatHaveGoneButNoneThatNeverWere) {
-  for (const std::string name : {"blocks", "fence", "restarts", "skip_repeats", "varied_islands"}) {
+  for (const std::string name : {"blocks", "restarts", "skip_repeats", "varied_islands"}) {
     const Config config = parse(R"({"experimental": {")" + name + R"(": true}})", {"experimental." + name + "=false"});
     EXPECT_EQ(config_text(config), config_text(parse("{}"))) << name;
   }
-  EXPECT_THROW(parse(R"({"experimental": {"fences": true}})"), InputError);
+  EXPECT_THROW(parse(R"({"experimental": {"restart": true}})"), InputError);
 }
 
 TEST(Config, PinsThePaperPreset) {

@@ -63,6 +63,17 @@ TEST_P(Evolution, KeepsEveryTreeWithinTheLimitsAndNeverLosesItsBest) {
   }
 }
 
+TEST_P(Evolution, TheFenceStopsATreeThatEndsJustPastTheDataAndChangesNoLoss) {
+  const Survey survey = make_plan(small_config(24, 2), hard_samples(), device().is_gpu()).survey;
+  const std::vector<Tree> trees{postfix("x0 log"), postfix("x0 c0 - log", {0.49})};
+  const std::vector<Fit> open = score_trees(device(), trees, Dataset(device(), survey.rows.columns()), {});
+  const std::vector<Fit> fenced =
+      score_trees(device(), trees, Dataset(device(), survey.island_rows.front().columns()), {});
+  EXPECT_NEAR(fenced[0].loss, open[0].loss, 1e-5 * open[0].loss);
+  EXPECT_TRUE(std::isfinite(open[1].loss));
+  EXPECT_TRUE(std::isinf(fenced[1].loss));
+}
+
 void expect_float64_losses(const Search& search, const Plan& plan) {
   const Samples& samples = plan.survey.rows.samples;
   const Rows rows{samples.inputs, {samples.target}, samples.weights};

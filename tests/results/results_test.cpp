@@ -136,7 +136,7 @@ Config resume(const std::string& recorded, const std::vector<std::string>& assig
 TEST(Resume, KeepsWhatWasRecordedButNotTheMachine) {
   const std::string recorded = R"({"preset": "paper", "seed": 18446744073709551615, "population": {"size": 77},
       "limits": {"size": 11}, "threads": 3, "device": "cuda", "stop": {"seconds": 99},
-      "experimental": {"fence": true}})";
+      "experimental": {"blocks": true}})";
   const Config config = resume(recorded, {"population.size=auto", "seed=null"});
   EXPECT_EQ(config.seed, 18446744073709551615U);
   EXPECT_EQ(config.population.size, 77);

@@ -100,8 +100,8 @@ TEST(Runs, ScoreTheFrontOnEveryRowThoughTheSearchSeesASample) {
   Config config = counted_config(5);
   config.data.search_rows = 128;
   const Survey survey = make_plan(config, samples, false).survey;
-  ASSERT_EQ(survey.search_rows(), 128);
-  const std::vector<double>& searched = survey.island_rows.front().samples.inputs[0];
+  ASSERT_EQ(survey.search_rows, 128);
+  const auto searched = std::span(survey.island_rows.front().samples.inputs[0]).first(128);
   EXPECT_EQ(std::ranges::max(searched) / std::ranges::min(searched),
             std::ranges::max(samples.inputs[0]) / std::ranges::min(samples.inputs[0]));
   const std::vector<double>& seen = survey.rows.samples.inputs[0];

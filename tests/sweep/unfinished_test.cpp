@@ -16,7 +16,7 @@ TEST(UnfinishedRuns, OpenAcrossVersionsWithOtherKeysButNotWithOtherValues) {
     return UnfinishedRun(folder.path(), today, 0, false).load("hash", record).has_value();
   };
   Plan earlier = today;
-  earlier.arms[0].settings["experimental.fence"] = "false";
+  earlier.arms[0].settings["experimental.blocks"] = "false";
   EXPECT_TRUE(opens(earlier));
   ASSERT_EQ(earlier.arms[0].settings.erase("limits.depth"), 1);
   EXPECT_TRUE(opens(earlier));
