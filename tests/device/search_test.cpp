@@ -12,6 +12,7 @@
 #include "engine/results/resume.hpp"
 #include "engine/search/old_states.hpp"
 #include "engine/search/state.hpp"
+#include "solver/host.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/executor.hpp"
 #include "tests/support/laws.hpp"
