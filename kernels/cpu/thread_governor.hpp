@@ -26,9 +26,11 @@ class ThreadGovernor {
   /// A loop has ended at `now`, after `taken`. One thread would have needed `alone`.
   void record(double now, double taken, double alone) {
     lead_ = std::min(lead_ + alone - taken, kMostLead);
+    if (lead_ == kMostLead && threads_ == most_) pause_limit_ = kFirstPause;
     if (lead_ > -kTolerance) return;
     threads_ = std::max(1, threads_ / 2);
-    pause_ = std::min(-lead_ * kPauseForLoss, kLongestPause);
+    pause_ = std::min(-lead_ * kPauseForLoss, pause_limit_);
+    pause_limit_ = std::min(4 * pause_limit_, kLongestPause);
     next_try_ = now + pause_;
     lead_ = 0;
   }
@@ -37,12 +39,14 @@ class ThreadGovernor {
   static constexpr double kMostLead = 0.02;     ///< So that a change of load shows soon.
   static constexpr double kTolerance = 0.002;   ///< Threads take time to start and to wake.
   static constexpr double kPauseForLoss = 100;  ///< Tries that fail then cost about 1% of the time.
+  static constexpr double kFirstPause = 0.1;    ///< One stall, as of a virtual machine, is no sign of lasting load.
   static constexpr double kLongestPause = 5;
 
   int most_;
   int threads_;
   double lead_ = 0;  ///< Of the team over one thread, since it last shrank.
   double pause_ = 0;
+  double pause_limit_ = kFirstPause;
   double next_try_ = 0;
 };
 
