@@ -204,7 +204,8 @@ def test_resume_may_add_variants_and_sets_but_not_change_a_variant(lab):
     config = SWEEP | {"only": "freq_sin", "grid": {}, "variants": {"small": {"limits.size": 9}}}
     sweep(lab, config)
     assert "as a whole" in refusal(lab, config, "--resume", "--set", "variants.small.limits.size=8")
-    assert 'variant=small had "limits.size"' in refusal(lab, config | {"variants": {"small": {"limits.size": 8}}}, "--resume")
+    changed = config | {"variants": {"small": {"limits.size": 8}}}
+    assert 'variant=small had "limits.size"' in refusal(lab, changed, "--resume")
     more = {"variants": {"plain": {}} | config["variants"], "seeds_per_set": 1, "published": {"plain": 1}}
     assert len(sweep(lab, config | more, "--resume")) == len(journal(lab)) == 4
     assert "some seed in a set of 1" in lab.table

@@ -40,8 +40,8 @@ int search_file(dl_phdr_info* loaded, std::size_t /*size*/, void* context) {
       const char* const name = &names[symbol.st_name];
       if (symbol.st_size == 0 || std::strstr(name, search.text) == nullptr) continue;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-      search.found.push_back(
-          {name, {reinterpret_cast<std::byte*>(loaded->dlpi_addr + symbol.st_value), symbol.st_size}});
+      auto* const start = reinterpret_cast<std::byte*>(loaded->dlpi_addr + symbol.st_value);
+      search.found.push_back({name, {start, symbol.st_size}});
     }
   }
   return 0;
