@@ -4,22 +4,15 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstdarg>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <set>
-#include <thread>
 #include <utility>
 
 #include "tests/simt/control.hpp"
 #include "tests/simt/executor/device_memory.hpp"
-#include "tests/simt/executor/sanitizers.hpp"
+#include "tests/simt/executor/gpu_state.hpp"
 #include "tests/simt/executor/scheduler.hpp"
-#include "tests/simt/executor/symbols.hpp"
-#include "tests/simt/executor/trace.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
 struct CUstream_st {
@@ -31,99 +24,14 @@ struct CUevent_st {
   const CUstream_st* stream = nullptr;
   std::int64_t synchronizations = 0;  ///< Of the stream, when it was recorded.
 };
-
-/// As the driver's does, a pool hands back what was freed at the next synchronization, unless its threshold keeps it.
-struct CUmemPoolHandle_st {
-  std::uint64_t release_threshold = 0;
-  std::size_t spare_bytes = 0;
-};
 // NOLINTEND(readability-identifier-naming)
 
 namespace simt {
 namespace {
 
-constexpr std::size_t kTotalBytes = std::size_t{2} << 30;
-
-Order default_order() {
-  if (under_asan()) return Order::kRandom;
-  return under_tsan() ? Order::kReverse : Order::kForward;
-}
-
-struct State {
-  Order order = default_order();
-  std::uint64_t seed = 1;
-  int device_count = 1;
-  std::size_t capacity = kTotalBytes;
-  std::int64_t failing_launch = 0;
-  cudaError_t injected_error = cudaSuccess;
-  Counters counters;
-  Model model;
-  std::size_t stack_bytes = 0;  ///< Of a thread. The driver keeps the largest that it has had to provide.
-  std::size_t peak_bytes = 0;
-  std::vector<Launch>* traced = nullptr;
-
-  [[nodiscard]] std::size_t stacks_of(std::size_t bytes) const {
-    return bytes * model.multiprocessors * model.threads_per_multiprocessor;
-  }
-};
-
-/// Guards the variables below. It is not held while a kernel runs, so that another thread can cancel one.
-std::mutex state_mutex;
-State state;
-std::set<const void*> streams;
-std::set<const void*> loaded_kernels;
+// Both are under `state_mutex`.
 std::map<const std::byte*, std::size_t> pinned;
-std::set<cudaMemPool_t> pools;
 std::map<const void*, std::pair<cudaMemPool_t, std::size_t>> pooled;
-std::mutex launch_mutex;
-thread_local cudaError_t last_error = cudaSuccess;
-
-cudaError_t raise_error(cudaError_t error) { return last_error = error; }
-
-/// Counts a call that was made on `stream`.
-void count(std::int64_t Counters::* counter, const void* stream, std::size_t copied_bytes = 0) {
-  const std::lock_guard lock(state_mutex);
-  if (stream != nullptr && !streams.contains(stream)) fail("the stream %p was destroyed or never created", stream);
-  ++(state.counters.*counter);
-  state.counters.copied_bytes += static_cast<std::int64_t>(copied_bytes);
-}
-
-State snapshot() {
-  const std::lock_guard lock(state_mutex);
-  return state;
-}
-
-// These four need `state_mutex`.
-
-std::size_t used_bytes() {
-  std::size_t bytes = DeviceMemory::instance().used_bytes() + state.stacks_of(state.stack_bytes);
-  for (const CUmemPoolHandle_st* pool : pools) bytes += pool->spare_bytes;
-  return bytes;
-}
-
-std::size_t free_bytes() { return state.capacity - std::min(state.capacity, used_bytes()); }
-
-void count_allocation(std::size_t bytes) {
-  state.counters.allocated_bytes += static_cast<std::int64_t>(bytes);
-  state.peak_bytes = std::max(state.peak_bytes, used_bytes());
-}
-
-/// The driver loads a kernel when it is first launched or asked about.
-KernelResources load(const void* kernel) {
-  if (loaded_kernels.insert(kernel).second) {
-    std::this_thread::sleep_for(std::chrono::duration<double>(state.model.seconds_to_load_kernel));
-  }
-  return state.model.resources ? state.model.resources(kernel_name(kernel)) : KernelResources{};
-}
-
-bool reserve_stacks(const void* kernel) {
-  const std::lock_guard lock(state_mutex);
-  const std::size_t growth = std::max(load(kernel).stack_bytes, state.stack_bytes) - state.stack_bytes;
-  if (state.stacks_of(growth) > free_bytes()) return false;
-  state.stack_bytes += growth;
-  count_allocation(state.stacks_of(growth));
-  return true;
-}
 
 bool is_pinned(const void* memory) {
   const std::lock_guard lock(state_mutex);
@@ -157,84 +65,6 @@ ErrorText text_of(cudaError_t error) {
 }
 
 }  // namespace
-
-void fail(const char* format, ...) {
-  std::va_list arguments;
-  va_start(arguments, format);
-  std::fputs("simt: ", stderr);
-  std::vfprintf(stderr, format, arguments);
-  std::fputs("\n", stderr);
-  va_end(arguments);
-  std::abort();
-}
-
-int launch_kernel(const void* kernel, unsigned blocks, unsigned threads, const void* stream, Task thread) {
-  if (blocks == 0 || blocks >> 31 != 0 || threads == 0 || threads > kMostThreads) {
-    return raise_error(cudaErrorInvalidConfiguration);
-  }
-  const std::lock_guard turn(launch_mutex);
-  count(&Counters::launches, stream);
-  const State now = snapshot();
-  if (now.counters.launches == now.failing_launch) return raise_error(now.injected_error);
-  if (!reserve_stacks(kernel)) return raise_error(cudaErrorMemoryAllocation);
-  const DeviceMemory::Access access(DeviceMemory::instance());
-  if (now.traced != nullptr) trace::start(now.traced->emplace_back(Launch{kernel_name(kernel), blocks, threads}));
-  const std::uint64_t seed = now.seed * 0x9e3779b97f4a7c15 + static_cast<std::uint64_t>(now.counters.launches);
-  run_grid(blocks, threads, thread, now.order, seed);
-  trace::stop();
-  return cudaSuccess;
-}
-
-std::vector<Launch> trace_launches(const std::function<void()>& work) {
-  const auto trace_into = [](std::vector<Launch>* launches) {
-    const std::lock_guard lock(state_mutex);
-    state.traced = launches;
-  };
-  std::vector<Launch> launches;
-  trace_into(&launches);
-  work();
-  trace_into(nullptr);
-  return launches;
-}
-
-void set_model(Model model) {
-  const std::lock_guard lock(state_mutex);
-  state.model = std::move(model);
-}
-
-void set_order(Order order, std::uint64_t seed) {
-  const std::lock_guard lock(state_mutex);
-  state.order = order;
-  state.seed = seed;
-}
-
-void set_device_count(int count) {
-  const std::lock_guard lock(state_mutex);
-  state.device_count = count;
-}
-
-void set_free_bytes(std::size_t bytes) {
-  const std::lock_guard lock(state_mutex);
-  state.capacity = used_bytes() + bytes;
-}
-
-void fail_launch(std::int64_t nth, int error) {
-  const std::lock_guard lock(state_mutex);
-  state.failing_launch = state.counters.launches + nth;
-  state.injected_error = static_cast<cudaError_t>(error);
-}
-
-Counters counters() { return snapshot().counters; }
-
-std::size_t peak_bytes() { return snapshot().peak_bytes; }
-
-void reset() {
-  const std::lock_guard lock(state_mutex);
-  state = {};
-  loaded_kernels.clear();
-  last_error = cudaSuccess;
-}
-
 }  // namespace simt
 
 using simt::Counters;
@@ -447,6 +277,6 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
   return cudaSuccess;
 }
 
-cudaError_t cudaGetLastError() { return std::exchange(simt::last_error, cudaSuccess); }
+cudaError_t cudaGetLastError() { return simt::take_last_error(); }
 const char* cudaGetErrorName(cudaError_t error) { return simt::text_of(error).name; }
 const char* cudaGetErrorString(cudaError_t error) { return simt::text_of(error).meaning; }
