@@ -30,7 +30,7 @@ class ThreadGovernor {
     if (lead_ > -kTolerance) return;
     threads_ = std::max(1, threads_ / 2);
     pause_ = std::min(-lead_ * kPauseForLoss, pause_limit_);
-    pause_limit_ = std::min(4 * pause_limit_, kLongestPause);
+    pause_limit_ = std::min(kPauseGrowth * pause_limit_, kLongestPause);
     next_try_ = now + pause_;
     lead_ = 0;
   }
@@ -38,8 +38,9 @@ class ThreadGovernor {
  private:
   static constexpr double kMostLead = 0.02;     ///< So that a change of load shows soon.
   static constexpr double kTolerance = 0.002;   ///< Threads take time to start and to wake.
-  static constexpr double kPauseForLoss = 100;  ///< Tries that fail then cost about 1% of the time.
+  static constexpr double kPauseForLoss = 100;  ///< Tries that keep failing cost about 1% of the time.
   static constexpr double kFirstPause = 0.1;    ///< One stall, as of a virtual machine, is no sign of lasting load.
+  static constexpr double kPauseGrowth = 4;     ///< Of the limit on a pause, with each failure in a row.
   static constexpr double kLongestPause = 5;
 
   int most_;
