@@ -20,6 +20,11 @@ gpsr_find_package(ZLIB zlib1g-dev)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
+find_path(GPSR_BOOST_INCLUDE boost/math/distributions/students_t.hpp)
+gpsr_require(GPSR_BOOST_INCLUDE libboost-dev)
+add_library(gpsr_boost_math INTERFACE)
+target_include_directories(gpsr_boost_math SYSTEM INTERFACE ${GPSR_BOOST_INCLUDE})
+
 find_path(GPSR_RANDOM123_INCLUDE Random123/philox.h)
 gpsr_require(GPSR_RANDOM123_INCLUDE librandom123-dev)
 add_library(gpsr_random123 INTERFACE)

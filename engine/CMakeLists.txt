@@ -21,6 +21,11 @@ target_link_libraries(gpsr_bookkeeping PRIVATE gpsr_operators gpsr_solver fmt::f
 target_compile_options(gpsr_bookkeeping PRIVATE -O1)
 target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_bookkeeping>)
 
+# A library of its own compiles beside the rest.
+gpsr_split_off(forms OBJECT forms/*.cpp fit/prediction.cpp)
+target_link_libraries(gpsr_forms PRIVATE gpsr_operators gpsr_solver gpsr_boost_math Eigen3::Eigen)
+target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_forms>)
+
 # Only the command needs MPI.
 gpsr_split_off(cluster STATIC cluster/*.cpp)
 target_link_libraries(gpsr_cluster PUBLIC gpsr_engine)

@@ -33,7 +33,10 @@ struct FitArguments {
   std::string formula;
   std::optional<std::string> target;
   std::vector<std::string> starts;
+  std::vector<std::string> bounds;
   std::vector<std::string> assignments;
+  std::optional<std::string> output;
+  bool overwrite = false;
   bool json = false;
 };
 
@@ -49,6 +52,7 @@ struct PredictArguments {
   ModelChoice model;
   std::string input;
   std::vector<std::string> assignments;
+  std::optional<double> interval;
 };
 
 int predict_command(const PredictArguments& options, Console& console);
@@ -81,9 +85,8 @@ int write_problems_command(const ProblemsArguments& options, Console& console);
 
 int devices_command(Console& console);
 
-/// For commands with no config: `base` with these KEY=VALUE. Throws InputError on any key but `other_key` and those on
+/// For commands with no config: `base` with these KEY=VALUE. Throws InputError on any key but `other_keys` and those on
 /// how a file is read.
-DataConfig reading_config(std::span<const std::string> assignments, std::string_view other_key = {},
-                          const DataConfig& base = {});
+Config reading_config(std::span<const std::string> assignments, std::vector<std::string> other_keys, const Config& base);
 
 }  // namespace gpsr::app

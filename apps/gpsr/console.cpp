@@ -43,6 +43,15 @@ void Console::print(std::string_view text) {
   }
 }
 
+Screen Console::screen(std::span<const std::string> later_lines) {
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return {};
+  constexpr std::size_t kLongestPrefix = 9;
+  std::size_t taken = 1;  // By the prompt.
+  for (const std::string& line : later_lines) taken += 1 + (line.size() + kLongestPrefix) / size.ws_col;
+  return {size.ws_col, size.ws_row - std::min<std::size_t>(taken, size.ws_row)};
+}
+
 void Console::info(std::string_view message) {
   erase_progress();
   log_->log(spdlog::level::info, message);

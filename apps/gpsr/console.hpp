@@ -5,6 +5,8 @@
 #include <memory>
 #include <string_view>
 
+#include "engine/results/tables.hpp"
+
 namespace gpsr::app {
 
 /// Results go to standard output, and logs and progress to standard error. One thread uses it at a time.
@@ -14,6 +16,9 @@ class Console {
 
   /// Throws std::system_error if the text is lost, unless that is because its reader has left.
   void print(std::string_view text);
+
+  /// The terminal's size, less room for so many lines, if standard output goes to one.
+  [[nodiscard]] static Screen screen(std::span<const std::string> later_lines);
 
   void info(std::string_view message);
   void warn(std::string_view message);

@@ -10,10 +10,9 @@
 
 namespace gpsr::app {
 
-DataConfig reading_config(std::span<const std::string> assignments, std::string_view other_key,
-                          const DataConfig& base) {
+Config reading_config(std::span<const std::string> assignments, std::vector<std::string> other_keys, const Config& base) {
   std::vector<std::string> keys{"data.missing", "data.separator", "data.decimal", "data.encoding", "data.header"};
-  if (!other_key.empty()) keys.emplace_back(other_key);
+  std::ranges::move(other_keys, std::back_inserter(keys));
   std::vector<Override> overrides;
   for (const std::string& assignment : assignments) {
     overrides.push_back(parse_override(assignment));
@@ -21,7 +20,7 @@ DataConfig reading_config(std::span<const std::string> assignments, std::string_
     throw InputError(fmt::format("--set: this command has no key {}. It has {}.", quote(overrides.back().key),
                                  quote_all(keys, "and")));
   }
-  return make_config(overrides, {.data = base}).data;
+  return make_config(overrides, base);
 }
 
 }  // namespace gpsr::app

@@ -46,7 +46,8 @@ std::string describe(const Progress& progress, const Config& config) {
                                  stop.seconds ? fmt::format("/{:g}", *stop.seconds) : "", progress.generations,
                                  stop.generations ? fmt::format("/{}", *stop.generations) : "");
   if (!std::isfinite(progress.best_mse)) return line;
-  return line + fmt::format("  best {} {:.3e} at complexity {}", config.loss == LossKind::kSquared ? "mse" : "loss",
+  const bool is_mse = config.loss ? config.loss == LossKind::kSquared : progress.diagnosed_at == 0;
+  return line + fmt::format("  best {} {:.3e} at complexity {}", is_mse ? "mse" : "loss",
                             progress.best_mse, progress.best_complexity);
 }
 
@@ -82,10 +83,12 @@ void deliver(const Results& results, RunFiles& files, Console& console) {
     failure = std::current_exception();
   }
   console.info(describe_end(results.outcome));
-  console.print(front_table(results));
+  std::vector<std::string> later = results.review.warnings;
+  later.push_back("Results are in " + files.folder().string());
+  console.print(front_table(results, Console::screen(later)));
   for (const std::string& warning : results.review.warnings) console.warn(warning);
   if (failure) std::rethrow_exception(failure);
-  console.info("Results are in " + files.folder().string());
+  console.info(later.back());
 }
 
 /// Ranks that were given different commands were not meant to share a search.

@@ -12,7 +12,12 @@
 #include <atomic>
 #include <stdexcept>
 
+#include "apps/library/tables.hpp"
 #include "apps/python/formulas.hpp"
+#include "engine/config/load.hpp"
+#include "engine/fit/problem.hpp"
+#include "engine/results/formats.hpp"
+#include "engine/run/fit_run.hpp"
 #include "engine/config/version.hpp"
 #include "engine/formula/print/exports.hpp"
 #include "engine/results/saved_model.hpp"
@@ -55,15 +60,43 @@ std::pair<std::string, std::vector<std::string>> search(
   return {std::move(result), std::move(warnings)};
 }
 
-void predict(const std::string& result, const NamedArrays& columns, std::optional<int> complexity,
-             const OutputArray& out) {
-  const std::vector<double> values = engine::predict(result, table_of(columns), complexity);
+void copy_out(std::span<const double> values, const OutputArray& out) {
   if (values.size() != out.size()) throw std::length_error("the output has another length than the inputs");
   std::ranges::copy(values, out.data());
 }
 
+/// Returns a warning if some rows lie outside the data.
+std::optional<std::string> predict(const std::string& result, const NamedArrays& columns, std::optional<int> complexity,
+                                   const OutputArray& out) {
+  const SavedModel model = model_from_text(result, complexity);
+  const std::vector<engine::Column> table = table_of(columns);
+  copy_out(library::values_on(model, table), out);
+  const auto outside = outside_the_data(model, library::inputs_of(model, table));
+  return outside ? std::optional(outside->first) : std::nullopt;
+}
+
+void interval(const std::string& result, const NamedArrays& columns, std::optional<int> complexity, double level,
+              const OutputArray& lower, const OutputArray& upper) {
+  const Band band = library::band_on(model_from_text(result, complexity), table_of(columns), level);
+  copy_out(band.lower, lower);
+  copy_out(band.upper, upper);
+}
+
+/// The text of the fit's result.json, and that of `gpsr fit --json`.
+std::pair<std::string, std::string> fit_one(const NamedArrays& columns, const std::string& config_json, const std::string& formula,
+                                            const std::vector<std::string>& starts, const std::vector<std::string>& limits) {
+  Config config = config_from_text(config_json, {"fit_formula", {}});
+  const FitProblem problem = load_fit_problem(library::as_read(table_of(columns)), config.data, formula);
+  config.data = problem.data.config;
+  const Start start = parse_start(starts, problem.formula.parameters, "start");
+  const Bounds bounds = parse_bounds(limits, problem.formula.parameters, start, "bounds");
+  const auto [outcome, fit] = run_fit(config, problem.data.samples, problem.formula, start, bounds);
+  const Results results{outcome, problem.data};
+  return {result_json(results), fit_json(fit, results)};
+}
+
 std::string typeset(const std::string& expression, const std::vector<std::string>& symbols, int digits) {
-  return mathml(parse(expression, symbols).with_digits(digits), symbols);
+  return wrapping_mathml(parse(expression, symbols).with_digits(digits), symbols);
 }
 
 using Fits = std::vector<std::tuple<double, int, int>>;
@@ -96,6 +129,8 @@ void bind(nb::module_& module) {
   nb::class_<StopFlag>(module, "StopFlag").def(nb::init<>()).def("set", [](StopFlag& flag) { flag.is_set = true; });
   module.def("search", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
   module.def("predict", predict, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().noconvert(), WithoutGil());
+  module.def("interval", interval, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(), WithoutGil());
+  module.def("fit_one", fit_one, WithoutGil());
   module.def("mathml", typeset);
   module.def(
       "expression",

@@ -51,6 +51,8 @@ struct StopConfig {
 /// The time limit of a run that names none of `seconds`, `generations` and `evaluations`.
 inline constexpr double kDefaultSeconds = 30;
 
+enum class Pick : std::uint8_t { kEvidence, kValidation, kAccuracy };
+
 struct DeviceChoice {
   enum class Kind : std::uint8_t { kAuto, kCpu, kCuda };
   Kind kind = Kind::kAuto;
@@ -66,6 +68,8 @@ struct Experimental {
   bool level_weights = true;
   bool domain_check = true;
   bool polish = true;
+  bool shapes = true;
+  bool reweigh = true;
 };
 
 /// Those of `+ - * / square sqrt exp log sin cos` and so on that a config with no `functions` gets.
@@ -75,8 +79,9 @@ struct Config {
   DataConfig data;
   FunctionWeights functions = default_functions();
   Limits limits;
-  LossKind loss = LossKind::kSquared;
+  std::optional<LossKind> loss;  ///< None is "auto": squares, weighted to suit the noise that the data shows.
   std::optional<double> loss_threshold;  ///< Of a robust loss, in the target's units. None is "auto".
+  Pick pick = Pick::kEvidence;
   std::optional<std::vector<std::string>> starting_formulas;
   PopulationConfig population;
   MigrationSettings migration;
@@ -96,6 +101,8 @@ struct Config {
   std::optional<std::filesystem::path> output;
   std::optional<std::string> preset;
   Experimental experimental;
+
+  [[nodiscard]] LossKind loss_kind() const { return loss.value_or(LossKind::kSquared); }
 };
 
 /// Sets every parameter of the search to the recovery study of Mao et al. (arXiv:2609.03352), even those that the

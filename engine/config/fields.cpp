@@ -160,6 +160,19 @@ Field text_or_auto(std::optional<std::string>& member) {
   return of_kind(Field::Kind::kText, optional_field(member, "auto", read_text));
 }
 
+Field column_or_number(std::variant<std::monostate, std::string, double>& member, Range range) {
+  return {[&member, range](const Json& value) {
+            member = std::monostate();
+            if (value.is_string()) member = read_text(value);
+            if (!value.is_string() && !value.is_null()) member = read_number(value, range, "a column's name or ");
+          },
+          [&member](Json& out) {
+            out = Json();
+            if (const auto* column = std::get_if<std::string>(&member)) out = *column;
+            if (const auto* value = std::get_if<double>(&member)) out = *value;
+          }};
+}
+
 Field texts(std::optional<std::vector<std::string>>& member) {
   return optional_field(member, nullptr, [](const Json& value) {
     if (!value.is_array() || value.empty() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string))) {

@@ -50,6 +50,7 @@ Field whole(std::optional<std::int64_t>& member, Range range);
 Field number(std::optional<double>& member, Range range);
 Field seed(std::optional<std::uint64_t>& member);
 Field text(std::optional<std::string>& member);
+Field column_or_number(std::variant<std::monostate, std::string, double>& member, Range range);
 Field texts(std::optional<std::vector<std::string>>& member);
 Field path(std::filesystem::path& member);
 Field path(std::optional<std::filesystem::path>& member);

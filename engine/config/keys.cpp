@@ -22,6 +22,7 @@ std::vector<Key> keys_of(Config& config) {
       {"data.target", text(config.data.target)},
       {"data.inputs", texts(config.data.inputs)},
       {"data.weights", text(config.data.weights)},
+      {"data.sigma", column_or_number(config.data.sigma, {kLeastSigma, kMostSigma})},
       {"data.missing", choice(config.data.missing, {"error", "drop"})},
       {"data.validation", number(config.data.validation, {0, 0.9})},
       {"data.validation_rows", choice(config.data.validation_rows, {"random", "last"})},
@@ -36,8 +37,9 @@ std::vector<Key> keys_of(Config& config) {
       {"limits.depth", whole(config.limits.depth, kTreeSize)},
       {"limits.costs", function_costs(config.limits)},
       {"limits.forbid_inside", forbidden_nesting(config.limits)},
-      {"loss", choice(config.loss, losses)},
+      {"loss", choice_or_auto(config.loss, losses)},
       {"huber_delta", number_or_auto(config.loss_threshold, kPositive)},
+      {"pick", choice(config.pick, {"evidence", "validation", "accuracy"})},
       {"linear_scaling", flag(config.linear_scaling)},
 
       {"population.size", whole_or_auto(config.population.size, {2, kMaxPopulation})},
@@ -105,6 +107,8 @@ std::vector<Key> keys_of(Config& config) {
       {"experimental.level_weights", flag(config.experimental.level_weights)},
       {"experimental.fence", flag(config.experimental.domain_check)},
       {"experimental.polish", flag(config.experimental.polish)},
+      {"experimental.shapes", flag(config.experimental.shapes)},
+      {"experimental.reweigh", flag(config.experimental.reweigh)},
   };
 }
 

@@ -181,6 +181,15 @@ class ConfigBuilder {
     if (config_.mutation.rate > 0 && !is_guided && std::ranges::none_of(config_.mutation.weights, is_positive)) {
       fail_at("mutation.", R"("mutation.weights" are all 0, or switched off. Raise one, or set "mutation.rate" to 0.)");
     }
+    if (config_.data.has_sigma() && config_.data.weights) {
+      fail_at("data.sigma", R"("data.sigma" and "data.weights" both say how much each row counts. Keep one.)");
+    }
+    if (config_.data.has_sigma() && info(config_.loss_kind()).is_relative) {
+      fail_at("loss", R"("data.sigma" and the "loss" "relative" both say how large the noise is. Keep one.)");
+    }
+    if (config_.pick == Pick::kValidation && config_.data.validation == 0) {
+      fail_at("pick", R"("pick" is "validation", but no rows are held out. Set "data.validation" to a share such as 0.2.)");
+    }
     const auto& [size, islands] = config_.population;
     if (size && islands && *size < 2 * *islands) {
       fail_at("population.", fmt::format(R"("population.size" is {}, too few for 2 trees on each of {}. )"

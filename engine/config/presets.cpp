@@ -27,6 +27,8 @@ void apply_paper_preset(Config& config) {
   config.crossover = {.method = Crossover::kSubtree, .rate = 1, .leaf_probability = 0.1};
   config.mutation = {.rate = 0.1, .depth = 4, .weights = {}};
   config.mutation.weights[static_cast<int>(Mutation::kSubtree)] = 1;
+  config.loss = LossKind::kSquared;
+  config.pick = Pick::kAccuracy;
   config.linear_scaling = false;
   config.constants = {.schedule = {.every = 1, .first = 0, .trees = FitTrees::kBest, .best = 16, .share = 0.25},
                       .method = Method::kLevenbergMarquardt,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "engine/data/subsample.hpp"
@@ -18,6 +19,7 @@ namespace {
 struct Roles {
   std::size_t target = 0;
   std::optional<std::size_t> weights;
+  std::optional<std::size_t> sigma;
   std::vector<std::size_t> inputs;
   std::vector<std::string> left_out;  ///< Of text, or empty.
   bool has_index = false;
@@ -31,6 +33,7 @@ std::vector<std::string> names_in(const DataConfig& config) {
   std::vector<std::string> names = config.inputs.value_or(std::vector<std::string>{});
   if (config.target) names.push_back(*config.target);
   if (config.weights) names.push_back(*config.weights);
+  if (const auto* sigma = std::get_if<std::string>(&config.sigma)) names.push_back(*sigma);
   return names;
 }
 
@@ -64,12 +67,13 @@ Roles assign_roles(const Table& table, const DataConfig& config) {
   const auto claim = [&](const std::string& name, std::string_view key) {
     const std::size_t index = table.find(name, key);
     if (!taken.insert(index).second) {
-      fail(table, fmt::format("column {} is named twice among data.target, data.inputs and data.weights. Keep one.",
-                              quote(name)));
+      fail(table, fmt::format("column {} is named twice among data.target, data.inputs and {}. Keep one.", quote(name),
+                              config.has_sigma() ? "data.sigma" : "data.weights"));
     }
     return index;
   };
   if (config.weights) roles.weights = claim(*config.weights, "data.weights");
+  if (const auto* sigma = std::get_if<std::string>(&config.sigma)) roles.sigma = claim(*sigma, "data.sigma");
   if (config.inputs) {
     for (const std::string& name : *config.inputs) roles.inputs.push_back(claim(name, "data.inputs"));
   }
@@ -122,8 +126,42 @@ std::size_t drop_weightless(const Table& table, const Column& weights, std::vect
   return dropped;
 }
 
+/// Turns the standard deviations of the kept rows into weights.
+void invert_error_bars(const Table& table, Column& sigma, const std::vector<bool>& kept) {
+  for (std::size_t row = 0; row < kept.size(); ++row) {
+    double& value = sigma.values[row];
+    if (kept[row] && !(value >= kLeastSigma && value <= kMostSigma)) {
+      throw InputError(fmt::format("{}:{}: column {} holds the standard deviation {}. It must be from {} to {}.",
+                                   table.file, table.line_of(row), quote(sigma.name), value, kLeastSigma, kMostSigma));
+    }
+    value = 1 / (value * value);
+  }
+}
+
+/// Error bars that are given as weights would make the worst rows count most.
+bool is_named_like_error_bars(const std::string& name) {
+  std::string words = fold(name);
+  std::ranges::replace_if(words, [](char c) { return c < 'a' || c > 'z'; }, ' ');
+  const auto has_any_of = [&](std::string_view list) {
+    return std::ranges::any_of(std::views::split(words, ' '), [&](const auto& word) {
+      return !word.empty() && is_among(std::string_view(&*word.begin(), std::ranges::distance(word)), list);
+    });
+  };
+  const bool has_sign = name.find("±") != std::string::npos || name.find("σ") != std::string::npos;
+  return (has_sign || has_any_of("sigma sig sd std stdev stddev stderr se sem err error errors yerr dy unc uncertainty")) &&
+         !has_any_of("w weight weights inv inverse") && !name.starts_with("1/");
+}
+
+void warn_of_error_bars(const Table& table, const Roles& roles, std::vector<std::string>& warnings) {
+  if (!roles.weights || !is_named_like_error_bars(table.columns[*roles.weights].name)) return;
+  warnings.push_back(
+      fmt::format("data.weights is {}, which looks like error bars. A larger weight makes a row count more. If these "
+                  "are standard deviations, name the column in data.sigma instead.",
+                  quote(table.columns[*roles.weights].name)));
+}
+
 /// Moves the values out, so that the numbers are never held twice.
-std::vector<double> take_rows(Column& column, const std::vector<bool>& kept, std::size_t count) {
+std::vector<double> move_rows(Column& column, const std::vector<bool>& kept, std::size_t count) {
   std::vector<double> values = std::move(column.values);
   for (std::size_t from = 0, to = 0; count < kept.size() && to < count; ++from) {
     if (kept[from]) values[to++] = values[from];
@@ -138,14 +176,17 @@ std::string summarize(const LoadedSamples& loaded, const Table& table) {
       fmt::format("Read {} of {}: {} ({}), target {}", count_of(loaded.samples.rows(), "row"), table.file,
                   count_of(config.inputs->size(), "input"), quote_all(*config.inputs, "and", 8), quote(*config.target));
   if (config.weights) line += ", weights " + quote(*config.weights);
+  if (const auto* sigma = std::get_if<std::string>(&config.sigma)) line += ", error bars " + quote(*sigma);
   for (const std::string& note : table.notes) line += "; " + note;
   return line;
 }
 
 }  // namespace
 
+Table read_table(const DataConfig& config) { return read_table(config.path, config.format, names_in(config)); }
+
 LoadedSamples load_samples(const DataConfig& config) {
-  return load_samples(read_table(config.path, config.format, names_in(config)), config);
+  return load_samples(read_table(config), config);
 }
 
 LoadedSamples load_samples(Table table, const DataConfig& config) {
@@ -155,6 +196,7 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
   std::vector<std::size_t> used = roles.inputs;
   used.push_back(roles.target);
   if (roles.weights) used.push_back(*roles.weights);
+  if (roles.sigma) used.push_back(*roles.sigma);
   std::vector<bool> kept = table.complete_rows(used, config.missing);
   const std::size_t incomplete = std::ranges::count(kept, false);
   const std::size_t weightless = roles.weights ? drop_weightless(table, table.columns[*roles.weights], kept) : 0;
@@ -181,16 +223,26 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
   std::vector<std::string>& inputs = loaded.config.inputs.emplace();
   for (const std::size_t index : roles.inputs) {
     inputs.push_back(table.columns[index].name);
-    samples.inputs.push_back(take_rows(table.columns[index], kept, rows));
+    samples.inputs.push_back(move_rows(table.columns[index], kept, rows));
   }
   samples.variables = name_variables(inputs);
   loaded.config.target = samples.target_name = target;
-  samples.target = take_rows(table.columns[roles.target], kept, rows);
-  if (roles.weights) samples.weights = take_rows(table.columns[*roles.weights], kept, rows);
+  samples.target = move_rows(table.columns[roles.target], kept, rows);
+  if (roles.weights) samples.weights = move_rows(table.columns[*roles.weights], kept, rows);
+  if (roles.sigma) {
+    invert_error_bars(table, table.columns[*roles.sigma], kept);
+    samples.weights = move_rows(table.columns[*roles.sigma], kept, rows);
+  }
+  if (const auto* sigma = std::get_if<double>(&config.sigma)) samples.weights.assign(rows, 1 / (*sigma * *sigma));
+  samples.has_error_bars = config.has_sigma();
+  for (std::size_t row = 0; row < kept.size(); ++row) {
+    if (kept[row]) loaded.lines.push_back(table.line_of(row));
+  }
+  warn_of_error_bars(table, roles, loaded.warnings);
   loaded.summary = summarize(loaded, table);
   loaded.hash = hash_samples(samples);
   if (config.validation > 0 && rows < 2) fail(table, "one row is too few to hold any out. Set data.validation to 0.");
-  loaded.validation = hold_out(samples, config);
+  loaded.validation = hold_out(samples, loaded.lines, config);
   if (loaded.validation.rows() > 0) {
     loaded.summary += fmt::format("; held out {} for validation", count_of(loaded.validation.rows(), "row"));
   }

@@ -16,9 +16,13 @@ struct LoadedSamples {
   DataConfig config;    ///< With the target and the inputs as they were resolved.
   std::string summary;  ///< One line: the rows, the inputs, the target, and whatever was skipped.
   std::vector<std::string> warnings;
+  std::vector<std::int64_t> lines;  ///< Of each row of `samples` in its file. Empty for rows that were generated.
 };
 
-/// Reads the file and takes its target, inputs and weights. Throws InputError on any fault in the file or the choice.
+/// The config's file, whose header is known by the columns that the config names.
+Table read_table(const DataConfig& config);
+
+/// Reads the file and takes its target, inputs, and weights or error bars. Throws InputError on any fault in the file or the choice.
 LoadedSamples load_samples(const DataConfig& config);
 
 /// The same with this table in place of the file.

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace gpsr {
@@ -21,16 +22,24 @@ struct FileFormat {
 
 enum class ValidationRows : std::uint8_t { kRandom, kLast };
 
+/// The range of a standard deviation, so that its inverse square is a weight in float64.
+inline constexpr double kLeastSigma = 1e-150;
+inline constexpr double kMostSigma = 1e150;
+
 struct DataConfig {
   std::filesystem::path path;
   std::optional<std::string> target;
   std::optional<std::vector<std::string>> inputs;
   std::optional<std::string> weights;
+  /// The target's standard deviation: none, a column, or one number.
+  std::variant<std::monostate, std::string, double> sigma;
   Missing missing = Missing::kError;
   double validation = 0;  ///< The share of the rows that is held out.
   ValidationRows validation_rows = ValidationRows::kRandom;
   std::optional<int> search_rows;  ///< The most rows that the search sees. None is "auto".
   FileFormat format;
+
+  [[nodiscard]] bool has_sigma() const { return sigma.index() != 0; }
 };
 
 }  // namespace gpsr

@@ -48,8 +48,8 @@ class Hash {
 
 }  // namespace
 
-std::optional<Samples> merge_copies(const Samples& samples) {
-  if (samples.rows() > kMostRows) return std::nullopt;
+std::optional<MergedSamples> merge_copies(const Samples& samples) {
+  if (samples.rows() > kMostRows || samples.has_error_bars) return std::nullopt;
   std::vector<std::size_t> order(samples.rows());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order,
@@ -57,6 +57,7 @@ std::optional<Samples> merge_copies(const Samples& samples) {
 
   Samples merged{.variables = samples.variables, .target_name = samples.target_name};
   merged.inputs.resize(samples.inputs.size());
+  std::vector<std::size_t> places(samples.rows());
   for (std::size_t i = 0; i < order.size(); ++i) {
     const std::size_t row = order[i];
     if (i == 0 || std::is_neq(compare_inputs(samples, order[i - 1], row))) {
@@ -66,9 +67,10 @@ std::optional<Samples> merge_copies(const Samples& samples) {
     }
     if (samples.target[row] != merged.target.back()) return std::nullopt;
     merged.weights.back() += samples.weights.empty() ? 1 : samples.weights[row];
+    places[row] = merged.rows() - 1;
   }
   if (samples.weights.empty() && merged.rows() == samples.rows()) return std::nullopt;
-  return merged;
+  return MergedSamples{std::move(merged), std::move(places)};
 }
 
 std::string hash_samples(const Samples& samples) {

@@ -18,6 +18,7 @@ struct Samples {
   std::string target_name;
   std::vector<double> target;
   std::vector<double> weights;  ///< Empty, or positive: rows of weight 0 are left out.
+  bool has_error_bars = false;  ///< Each weight is 1 over the target's variance in that row.
 
   [[nodiscard]] std::size_t rows() const { return target.size(); }
   [[nodiscard]] HostColumns columns() const { return {{inputs.begin(), inputs.end()}, {target}, weights}; }
@@ -26,12 +27,18 @@ struct Samples {
   }
 };
 
+struct MergedSamples {
+  Samples samples;
+  std::vector<std::size_t> places;  ///< For each of the original rows, the one that it became.
+};
+
 /// The rows in a fixed order, with each set of copies as one row of their summed weight. A copy is no new evidence,
 /// and must not pay for a longer formula.
 ///
 /// None if there are neither weights nor copies, or too many rows to sort for nothing. Equal rows are no copies in a
-/// table where equal inputs also have different targets, as with repeated measurements.
-std::optional<Samples> merge_copies(const Samples& samples);
+/// table where equal inputs also have different targets, as with repeated measurements, or with error
+/// bars.
+std::optional<MergedSamples> merge_copies(const Samples& samples);
 
 /// 16 hex digits that stand for the names and numbers, however their file was saved. A change to any one number
 /// changes them. Checkpoints hold them, so the function must never change. It is no defence against forgery.

@@ -144,6 +144,7 @@ Samples scaled_by(const Samples& samples, const ColumnScaling& scaling) {
     const double mean =
         std::accumulate(scaled.weights.begin(), scaled.weights.end(), 0.0) / static_cast<double>(scaled.rows());
     for (double& weight : scaled.weights) weight /= mean;
+    scaled.has_error_bars = false;
   }
   return scaled;
 }

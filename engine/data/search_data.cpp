@@ -26,27 +26,43 @@ void level_weights(Samples& samples) {
   for (std::size_t row = 0; row < samples.rows(); ++row) samples.weights[row] *= factors[row];
 }
 
+Samples with_factors(const Samples& samples, std::span<const double> factors) {
+  std::vector<double> weights(factors.begin(), factors.end());
+  std::vector<std::size_t> kept;
+  for (std::size_t row = 0; row < samples.rows(); ++row) {
+    if (!samples.weights.empty()) weights[row] *= samples.weights[row];
+    if (factors[row] > 0) kept.push_back(row);
+  }
+  return scaled_by(take_rows(samples, weights, kept), {.inputs = std::vector<InputScaling>(samples.inputs.size())});
+}
+
 }  // namespace
 
 SearchData prepare_search_data(const Samples& samples, Objective objective, const SearchDataOptions& options) {
   const Samples seen = sample_with_extremes(samples, objective.weights, options.archive_rows);
-  SearchData data{.objective = std::move(objective), .scaling = choose_scaling(seen)};
-  const Samples& scaled = data.archive_rows = scaled_by(seen, data.scaling);
-  data.variance = RowMean(scaled.rows(), scaled.weights).variance(scaled.target);
-
-  const Samples few = sample_with_extremes(scaled, {}, kSampleValueRows);
+  SearchData data{.objective = std::move(objective), .scaling = choose_scaling(seen), .options = options};
+  data.sample = scaled_by(seen, data.scaling);
+  const Samples few = sample_with_extremes(data.sample, {}, kSampleValueRows);
   for (const std::vector<double>& column : few.inputs) {
     SampleValues& input = data.inputs.emplace_back();
     for (int row = 0; row < kSampleValueRows; ++row) input.values[row] = static_cast<float>(column[row % few.rows()]);
   }
+  reweigh(data, {});
+  return data;
+}
 
-  data.island_rows.push_back(sample_with_extremes(scaled, scaled.weights, options.main_rows));
+void reweigh(SearchData& data, std::vector<double> factors) {
+  data.factors = std::move(factors);
+  const Samples& scaled = data.archive_rows = data.factors.empty() ? data.sample : with_factors(data.sample, data.factors);
+  data.variance = RowMean(scaled.rows(), scaled.weights).variance(scaled.target);
+  const SearchDataOptions& options = data.options;
+  data.island_rows = {sample_with_extremes(scaled, scaled.weights, options.main_rows)};
   data.search_rows = data.island_rows.back().rows();
-  if (options.exploring_rows == 0) return data;
+  if (options.exploring_rows == 0) return;
   if (options.checks_domain) add_domain_check_points(data.island_rows.back());
   data.island_rows.push_back(sample_with_extremes(scaled, scaled.weights, options.exploring_rows));
-  if (options.levels_weights) level_weights(data.island_rows.back());
-  return data;
+  const bool is_level = std::ranges::any_of(data.factors, [](double factor) { return factor != 0 && factor != 1; });
+  if (options.levels_weights && !is_level) level_weights(data.island_rows.back());
 }
 
 }  // namespace gpsr

@@ -7,10 +7,25 @@
 
 namespace gpsr {
 
+struct SearchDataOptions {
+  // The most rows of each part of the search.
+  std::size_t archive_rows;
+  std::size_t main_rows;
+  std::size_t exploring_rows;  ///< Zero if there are no such islands.
+  bool checks_domain;          ///< A main island's tree must also have a value on points around the data.
+  /// On the exploring islands a row with a large target weighs less. Where the target spans decades, a few such rows
+  /// would hide the shape of the law.
+  bool levels_weights;
+};
+
 /// Its rows are scaled, and have the objective's weights.
 struct SearchData {
   Objective objective;  ///< On all rows, before the scaling.
   ColumnScaling scaling;
+  SearchDataOptions options;
+  Samples sample;  ///< Before `factors`.
+  /// Empty, or for each row of the sample a factor of its weight that suits the noise. Zero leaves it out.
+  std::vector<double> factors;
   Samples archive_rows;
   double variance = 0;               ///< Of their target.
   std::vector<Samples> island_rows;  ///< The main islands', and then those of any exploring ones.
@@ -24,17 +39,9 @@ struct SearchData {
   }
 };
 
-struct SearchDataOptions {
-  // The most rows of each part of the search.
-  std::size_t archive_rows;
-  std::size_t main_rows;
-  std::size_t exploring_rows;  ///< Zero if there are no such islands.
-  bool checks_domain;          ///< A main island's tree must also have a value on points around the data.
-  /// On the exploring islands a row with a large target weighs less. Where the target spans decades, a few such rows
-  /// would hide the shape of the law.
-  bool levels_weights;
-};
-
 SearchData prepare_search_data(const Samples& samples, Objective objective, const SearchDataOptions& options);
+
+/// Takes the archive's and the islands' rows from the sample again, with these factors.
+void reweigh(SearchData& data, std::vector<double> factors);
 
 }  // namespace gpsr

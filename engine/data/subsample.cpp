@@ -8,19 +8,24 @@
 namespace gpsr {
 namespace {
 
-std::vector<double> take(std::span<const double> column, const std::vector<std::size_t>& rows) {
-  std::vector<double> values(column.empty() ? 0 : rows.size());
+template <class T>
+std::vector<T> take(std::span<const T> column, std::span<const std::size_t> rows) {
+  std::vector<T> values(column.empty() ? 0 : rows.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[rows[i]];
   return values;
 }
 
-Samples take_rows(const Samples& samples, std::span<const double> weights, const std::vector<std::size_t>& rows) {
-  Samples taken{samples.variables, {}, samples.target_name, take(samples.target, rows), take(weights, rows)};
-  for (const std::vector<double>& column : samples.inputs) taken.inputs.push_back(take(column, rows));
+}  // namespace
+
+Samples take_rows(const Samples& samples, std::span<const double> weights, std::span<const std::size_t> rows) {
+  Samples taken{.variables = samples.variables,
+                .target_name = samples.target_name,
+                .target = take<double>(samples.target, rows),
+                .weights = take(weights, rows),
+                .has_error_bars = samples.has_error_bars};
+  for (const std::vector<double>& column : samples.inputs) taken.inputs.push_back(take<double>(column, rows));
   return taken;
 }
-
-}  // namespace
 
 Samples stratified_sample(const Samples& samples, std::span<const double> weights, std::size_t most) {
   std::vector<std::size_t> rows(std::min(most, samples.rows()));
@@ -43,10 +48,10 @@ Samples sample_with_extremes(const Samples& samples, std::span<const double> wei
   }
   std::mt19937_64 random;
   while (rows.size() < most) rows.insert(random() % samples.rows());
-  return take_rows(samples, weights, {rows.begin(), rows.end()});
+  return take_rows(samples, weights, std::vector(rows.begin(), rows.end()));
 }
 
-Samples hold_out(Samples& samples, const DataConfig& config) {
+Samples hold_out(Samples& samples, std::vector<std::int64_t>& lines, const DataConfig& config) {
   if (config.validation == 0) return {};
   const std::size_t rows = samples.rows();
   const auto count = std::clamp<std::size_t>(std::llround(config.validation * static_cast<double>(rows)), 1, rows - 1);
@@ -60,9 +65,10 @@ Samples hold_out(Samples& samples, const DataConfig& config) {
   }
   Samples validation = take_rows(samples, samples.weights, held);
   // A column at a time, so that the rows are never held twice.
-  for (std::vector<double>& column : samples.inputs) column = take(column, kept);
-  samples.target = take(samples.target, kept);
-  samples.weights = take(samples.weights, kept);
+  for (std::vector<double>& column : samples.inputs) column = take<double>(column, kept);
+  samples.target = take<double>(samples.target, kept);
+  samples.weights = take<double>(samples.weights, kept);
+  lines = take<std::int64_t>(lines, kept);
   return validation;
 }
 

@@ -47,7 +47,7 @@ FinishContext::FinishContext(const Samples& samples, const Objective& objective,
     : samples_(samples),
       limits_(config.limits),
       objective_(objective),
-      loss_is_mse_(config.loss == LossKind::kSquared),
+      loss_is_mse_(config.loss_kind() == LossKind::kSquared && objective.weights == samples.weights),
       polishes_(config.experimental.polish),
       may_scale_(config.linear_scaling),
       target_factor_(scaling.target_factor),
@@ -136,6 +136,8 @@ std::vector<ScoredFormula> FinishContext::shortened(const Refiner& refiner, Scor
   return steps;
 }
 
+Expression FinishContext::unshifted(const Expression& expression) const { return expression.substituted(to_raw_); }
+
 bool FinishContext::is_shifted(const Expression& expression) const {
   return std::ranges::any_of(expression.nodes(), [&](const Expression::Node& node) {
     return node.op == Op::kVariable && node.index >= std::ssize(symbols_);
@@ -182,6 +184,12 @@ FrontRow FinishContext::front_row(const Expression& expression, Score score) con
     const double error = RowMean(rows, {})([&](std::size_t i) { return std::pow(rough[i] - values[i], 2); });
     if (error <= kReadableShareOfMse * score.mse + kReadableShareOfVariance * variance_) break;
   }
+  return row;
+}
+
+FrontRow FinishContext::front_row(const Model& model) const {
+  FrontRow row = front_row(model.expression, score(model.expression));
+  row.model = model;
   return row;
 }
 

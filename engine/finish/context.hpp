@@ -51,6 +51,8 @@ class FinishContext {
   /// The refiner's steps. An edit can leave a power of a number, which is then an `exp` as in `tidied`.
   [[nodiscard]] std::vector<ScoredFormula> shortened(const Refiner& refiner, ScoredFormula start) const;
   [[nodiscard]] bool is_shifted(const Expression& expression) const;
+  /// With each shift spelled out.
+  [[nodiscard]] Expression unshifted(const Expression& expression) const;
   /// With each shift spelled out, or multiplied out where that is shorter and the loss allows.
   [[nodiscard]] ScoredFormula in_raw_columns(const Refiner& refiner, ScoredFormula formula) const;
   [[nodiscard]] int complexity(const Expression& expression) const { return gpsr::complexity(expression, limits_); }
@@ -59,6 +61,8 @@ class FinishContext {
   /// On all rows, from the expression just as it prints. NaN if it is invalid on any.
   [[nodiscard]] Score score(const Expression& expression) const;
   [[nodiscard]] FrontRow front_row(const Expression& expression, Score score) const;
+  /// Of a formula whose constants the user has named.
+  [[nodiscard]] FrontRow front_row(const Model& model) const;
 
  private:
   [[nodiscard]] Expression with_rates(Expression expression) const;

@@ -1,4 +1,4 @@
-// Minimum description length (Rissanen 1978), by which formulas are compared. Lengths are in units of twice the
+// Minimum description length (Rissanen 1978), by which the finish decides what to prune. Lengths are in units of twice the
 // log-likelihood, as BIC is.
 #pragma once
 

@@ -1,12 +1,28 @@
 #include "engine/finish/finish.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
-#include "engine/finish/pool.hpp"
+#include "engine/finish/given.hpp"
+#include "engine/finish/pick.hpp"
 #include "engine/finish/ranking.hpp"
 
 namespace gpsr {
+namespace {
+
+/// A formula without a value on some row keeps its place, with no figures.
+std::vector<FrontRow> given_rows(std::span<const ParametricFormula> given, const FinishContext& context,
+                                 const FittedRows& rows, bool refits) {
+  std::vector<FrontRow> result;
+  for (const ParametricFormula& formula : given) {
+    const bool is_fitted = !formula.parameters.empty() && !refits;
+    result.push_back(context.front_row(is_fitted ? named_model(formula.expression, formula.parameters) : fit_given(formula, rows)));
+  }
+  return result;
+}
+
+}  // namespace
 
 /// The shortest exact form of the few candidates that may have one. `formulas` are their fits.
 std::optional<Expression> Finisher::find_exact(std::span<const Candidate> candidates,
@@ -38,18 +54,80 @@ std::optional<FrontRow> Finisher::confirm_exact(const Candidate& candidate, Dead
   return exact ? std::optional(context_.front_row(*exact, context_.score(*exact))) : std::nullopt;
 }
 
-Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline) {
-  if (!context_.target_varies()) return {{context_.front_row(context_.constant_model(), {})}};
+/// The candidates go in with the search's own constants, which a fit to bad readings would spoil.
+forms::Selection Finisher::select(std::span<const Candidate> candidates, std::span<const ScoredFormula> formulas,
+                                  std::span<const Expression> pruned, std::span<const ParametricFormula> given,
+                                  Deadline deadline) const {
+  std::vector<std::size_t> order(candidates.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return formulas[i].loss; });
+  std::vector<Expression> found(pruned.begin(), pruned.end());
+  for (const std::size_t i : order) found.push_back(context_.tidied(context_.translated(candidates[i])));
+  for (Expression& formula : found) formula = context_.unshifted(formula);
+  std::vector<Expression> own;
+  for (const ParametricFormula& formula : given) own.push_back(formula.expression);
+  const Objective& objective = context_.objective();
+  return forms::select_forms(context_.samples(), objective.weights, found, own,
+                             forms::selection_options(config_, objective.loss, deadline));
+}
 
+Front Finisher::front_under(forms::Selection selection, Pool& plain, std::span<const Candidate> candidates,
+                            std::span<const ParametricFormula> given, Deadline deadline) const {
+  const Noise& noise = selection.noise;
+  const FittedRows rows(context_.samples(), noise, config_.loss_kind(), config_.loss_threshold);
+  const bool is_plain = noise.weighs_evenly() && noise.correlation == 0;
+  std::optional<FinishContext> own_context;
+  std::optional<Pool> own_pool;
+  const FinishContext& context = is_plain ? context_ : own_context.emplace(rows.samples(), rows.objective(), scaling_, config_);
+  Pool& pool = is_plain ? plain : own_pool.emplace(context, deadline);
+  if (!is_plain) pool.add_without_scaling(candidates, pool.add(candidates), kMaxNodes + 1);
+  std::vector<ScoredFormula> contenders;
+  for (const forms::Contender& contender : selection.contenders) {
+    if (!contender.given) contenders.push_back({contender.expression});
+  }
+  pool.add(std::move(contenders));
+
+  Ranking ranking(context, pool, deadline);
+  const std::vector<FrontRow> own = given_rows(given, context, rows, !noise.weighs_evenly());
+  std::vector<FrontRow> likeliest = likeliest_rows(context, ranking.fitter(), selection, own, deadline);
+  Front front = ranking.of_pool();
+  if (config_.pick == Pick::kEvidence && !likeliest.empty()) {
+    insert_pick(front, std::move(likeliest.front()));
+    likeliest.erase(likeliest.begin());
+  }
+  front.alternatives = std::move(likeliest);
+  front.given = own;
+  front.noise = std::move(selection.noise);
+  return front;
+}
+
+Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline, std::span<const ParametricFormula> given) {
+  const auto with_given = [&](Front front) {
+    if (given.empty()) return front;
+    const FittedRows rows(context_.samples(), {}, config_.loss_kind(), config_.loss_threshold);
+    front.given = given_rows(given, context_, rows, false);
+    return front;
+  };
+  if (!context_.target_varies()) return with_given({{context_.front_row(context_.constant_model(), {})}});
   Pool pool(context_, deadline);
   const std::vector<ScoredFormula> formulas = pool.add(candidates);
-  std::optional<Expression> exact;
-  if (context_.polishes()) {
-    exact = find_exact(candidates, formulas, deadline);
-    pool.add_without_scaling(candidates, formulas, exact ? context_.complexity(*exact) : kMaxNodes + 1);
-    if (!exact) pool.shorten_best();
+  if (!context_.polishes()) return with_given(Ranking(context_, pool, deadline).of_pool());
+
+  const std::optional<Expression> exact = find_exact(candidates, formulas, deadline);
+  pool.add_without_scaling(candidates, formulas, exact ? context_.complexity(*exact) : kMaxNodes + 1);
+  std::optional<forms::Selection> selection;
+  if (!exact) {
+    selection = select(candidates, formulas, pool.shorten_best(), given, deadline);
+  } else if (context_.objective().loss.is_robust()) {
+    // A formula can be exact by having a spike on each outlier.
+    constexpr double kExactLoss = 1e-16;
+    selection = select(candidates, formulas, {&*exact, 1}, given, deadline);
+    if (pool.fitter().fit(selection->contenders.front().expression, kQuickFit).loss < kExactLoss) selection.reset();
   }
-  return rank(context_, pool, exact, deadline);
+  Front front = selection ? front_under(std::move(*selection), pool, candidates, given, deadline)
+                          : with_given(Ranking(context_, pool, deadline).ending_in(*exact));
+  if (config_.pick == Pick::kEvidence) add_leading_term(front);
+  return front;
 }
 
 }  // namespace gpsr

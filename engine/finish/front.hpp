@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/fit/model.hpp"
+#include "engine/fit/noise.hpp"
 #include "engine/formula/numbers.hpp"
 
 namespace gpsr {
@@ -23,16 +24,18 @@ struct FrontRow {
   std::string text;                  ///< Valid in Python and SymPy, with digits enough to give `mse` again.
   int readable_digits = kAllDigits;  ///< As few as show its fit, for tables.
   int complexity = 0;
-  double mse = 0;            ///< Weighted, in float64, on the training rows.
-  double loss = 0;           ///< What the config minimizes. It is `mse` for the squared loss.
+  double mse = 0;            ///< Weighted, in float64, on the training rows that were fitted.
+  double loss = 0;           ///< What the config minimizes. It is `mse` for squares under even noise.
   std::optional<double> r2;  ///< None where the target does not vary.
+  std::optional<double> weight;  ///< Its posterior probability among the pick and the alternatives, if it is one.
 };
 
-/// Never empty. Complexity rises and `loss` falls, both strictly.
 struct Front {
-  std::vector<FrontRow> rows;
-  std::size_t best = 0;                ///< The default pick.
-  bool noise_is_proportional = false;  ///< To the target, although the loss takes it for even.
+  std::vector<FrontRow> rows;  ///< Never empty. Complexity rises and `loss` falls, both strictly.
+  std::size_t best = 0;        ///< The pick.
+  std::vector<FrontRow> alternatives;  ///< To the pick, by falling weight.
+  std::vector<FrontRow> given;         ///< The user's own formulas.
+  Noise noise;
 };
 
 }  // namespace gpsr

@@ -2,92 +2,110 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <utility>
 
-#include "engine/fit/likelihood.hpp"
-#include "engine/formula/domain/singularities.hpp"
+#include "engine/finish/rounding.hpp"
+#include "engine/fit/polish.hpp"
 
 namespace gpsr {
 namespace {
 
-/// A formula that overshoots between the rows counts as having up to this many times its loss.
-constexpr double kMostOvershootFactor = 1.5;
-/// A fit that leaves less of the target's variance than this is not charged for poles.
-constexpr double kTrustedShare = 1e-3;
-/// That the target depends on the inputs at all must be some twenty times as likely as that it does not, unless a
-/// formula leaves less than this share of its variance.
-constexpr double kDependenceLength = 6;
-constexpr double kEvidentShare = 0.1;
-/// A wave's own length pays for so many turns across the data.
-constexpr double kFreeTurns = 16;
-/// Proportional noise must explain the residuals better by this much.
-constexpr double kProportionalLength = 10;
+constexpr std::size_t kMostAlternatives = 8;
+constexpr std::size_t kAlternativesInView = 5;
+constexpr double kMostCostOfAlternative = 7;  ///< Odds of about 1 in 1,000.
+constexpr FitOptions kPolishOnManyRows{3, 1e-9};
+constexpr double kCostOfFewerDigits = 1e-10;  ///< As a share of the loss.
+constexpr double kShareLeftByLeadingTerm = 1e-4;
 
-/// A wave that turns N times across the data is the best of about N that the search could have found.
-double length_of_turns(const Expression& expression, const Samples& rows) {
-  double length = 0;
-  for (int i = 0; i < expression.size(); ++i) {
-    const Op op = expression[i].op;
-    if (is_leaf(op) || info(op).period == 0) continue;
-    const auto [low, high] = std::ranges::minmax(evaluate(expression.subtree(i - 1), rows.inputs, rows.target.size()));
-    const double turns = (high - low) / (2 * std::numbers::pi);
-    if (turns > kFreeTurns) length += 2 * std::log(turns / kFreeTurns);
+/// With no more digits than its loss can tell apart.
+Expression with_few_digits(const ScoredFormula& formula, FormulaFitter& fitter) {
+  constexpr int kMostDigits = 12;
+  for (int digits = 4; digits <= kMostDigits; digits += 2) {
+    ScoredFormula rounded = fitter.fit(formula.expression.with_digits(digits), kScoreOnly);
+    if (rounded.loss <= formula.loss * (1 + kCostOfFewerDigits)) return std::move(rounded.expression);
   }
-  return length;
+  return formula.expression;
 }
 
-std::vector<double> lengths_of(std::span<const ScoredFormula> formulas, const Samples& rows,
-                               const DescriptionLength& mdl, double null_loss) {
-  std::vector<double> lengths;
-  for (const ScoredFormula& formula : formulas) {
-    const double dependence =
-        is_number(formula.expression.root().op) || formula.loss < kEvidentShare * null_loss ? 0 : kDependenceLength;
-    lengths.push_back(mdl.total(formula, null_loss) + dependence + length_of_turns(formula.expression, rows));
-  }
-  return lengths;
+/// The solver knows nothing of correlation, so generalized least squares has the last word.
+Expression with_correlation(Expression expression, const FinishContext& context, double correlation) {
+  if (correlation == 0 || std::cmp_greater(context.samples().rows(), kManyRows)) return expression;
+  return polish(std::move(expression), context.samples(), context.objective().weights, {.correlation = correlation})
+      .expression;
 }
 
-std::size_t shortest(const std::vector<double>& lengths) { return std::ranges::min_element(lengths) - lengths.begin(); }
-
-/// Overshoot only adds length, so the search ends at the first formula that stays shortest with it.
-std::size_t shortest_with_overshoot(std::vector<double> lengths, std::span<const ScoredFormula> steps,
-                                    const Samples& rows, const FormulaFitter& fitter, double effective_rows,
-                                    double null_loss) {
-  const auto [low, high] = std::ranges::minmax(rows.target);
-  std::vector<bool> is_checked(steps.size());
-  std::size_t i = shortest(lengths);
-  for (; !is_checked[i] && steps[i].loss > kTrustedShare * null_loss; i = shortest(lengths)) {
-    is_checked[i] = true;
-    const SingularityCheck check(steps[i].expression, rows.inputs);
-    const double overshoot = check.find_pole() ? kInfinity : check.overshoot({low, high});
-    const double relative = overshoot * (high - low) * (high - low) / fitter.mean(steps[i].loss);
-    if (relative > 0) lengths[i] += effective_rows * std::log(std::min(1 + relative, kMostOvershootFactor));
-  }
-  return i;
+Expression finished_pick(const Expression& start, const FinishContext& context, FormulaFitter& fitter, double correlation,
+                         Deadline deadline) {
+  const bool is_large = std::cmp_greater(fitter.rows(), kManyRows);
+  const ScoredFormula polished = fitter.fit(start, is_large ? kPolishOnManyRows : kFinalFit);
+  if (!std::isfinite(polished.loss)) return start;
+  const double independent_rows = static_cast<double>(fitter.rows()) * (1 - correlation) / (1 + correlation);
+  Refiner refiner = context.refiner(
+      fitter, context.description_length({&polished, 1}, polished.loss, independent_rows).rows, deadline);
+  if (is_large) refiner.options = {2, kPolishOnManyRows.tolerance};
+  ScoredFormula pick = refiner.snap(polished, true);
+  if (!context.is_within_limits(pick.expression)) pick = polished;
+  if (Expression spelled = with_pi(pick.expression); context.is_within_limits(spelled)) pick.expression = std::move(spelled);
+  if (correlation > 0) return with_correlation(std::move(pick.expression), context, correlation);
+  return is_large ? pick.expression : with_few_digits(pick, fitter);
 }
 
 }  // namespace
 
-Pick select_model(const FinishContext& context, std::span<const ScoredFormula> steps, FormulaFitter& fitter,
-                  const DescriptionLength& mdl, double null_loss) {
-  const Samples& rows = context.sample();
-  // On more rows than the sample's, no few of them can pay for a term.
-  const bool has_all_rows = context.samples().rows() == rows.target.size();
-  const DescriptionLength every_row{static_cast<double>(rows.target.size()), mdl.variables, mdl.limits};
-  if (has_all_rows && fitter.loss().is_robust()) {
-    const std::vector<ScoredFormula> robust = under_outliers(steps, rows, fitter);
-    const std::vector<double> lengths = lengths_of(robust, rows, every_row, robust.front().loss);
-    return {shortest_with_overshoot(lengths, steps, rows, fitter, every_row.rows, null_loss)};
+std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter& fitter,
+                                     const forms::Selection& selection, std::span<const FrontRow> given,
+                                     Deadline deadline) {
+  const double correlation = selection.noise.correlation;
+  std::vector<FrontRow> rows;
+  double least_cost = 0;
+  double total = 0;
+  for (const forms::Contender& contender : selection.contenders) {
+    if (rows.empty()) least_cost = contender.cost;
+    if (rows.size() > kMostAlternatives || contender.cost > least_cost + kMostCostOfAlternative) break;
+    if (!rows.empty() && is_overdue(deadline) && fitter.rows() > context.sample().rows()) break;
+    Expression expression = contender.expression;
+    if (is_number(expression.root().op)) {
+      expression = context.constant_model();
+    } else if (!has_passed(deadline) || fitter.rows() == context.sample().rows()) {
+      expression = rows.empty()
+                       ? finished_pick(expression, context, fitter, correlation, deadline)
+                       : with_correlation(fitter.fit(expression, kRefitOnManyRows).expression, context, correlation);
+    }
+    FrontRow row = contender.given ? given[*contender.given] : context.front_row(expression, context.score(expression));
+    const auto is_same = [&](const FrontRow& other) { return other.model.expression.has_shape_of(row.model.expression); };
+    if (!std::isfinite(row.loss) || !context.is_within_limits(row.model.expression) || std::ranges::any_of(rows, is_same)) {
+      continue;
+    }
+    total += row.weight.emplace(std::exp(least_cost - contender.cost));
+    rows.push_back(std::move(row));
   }
+  for (FrontRow& row : rows) *row.weight /= total;
+  return rows;
+}
 
-  const std::size_t even =
-      shortest_with_overshoot(lengths_of(steps, rows, mdl, null_loss), steps, rows, fitter, mdl.rows, null_loss);
-  if (!has_all_rows || !rows.weights.empty()) return {even};
-  const std::vector<ScoredFormula> relative = under_proportional_noise(steps.first(even + 1), rows, fitter);
-  const std::vector<double> lengths = lengths_of(relative, rows, every_row, null_loss);
-  const std::size_t best = shortest(lengths);
-  const double as_even = lengths_of(steps.subspan(even, 1), rows, every_row, null_loss).front();
-  return lengths[best] + kProportionalLength < as_even ? Pick{best, true} : Pick{even};
+void insert_pick(Front& front, FrontRow pick) {
+  std::erase_if(front.rows, [&](const FrontRow& row) {
+    return !(row.complexity < pick.complexity && row.loss > pick.loss) &&
+           !(row.complexity > pick.complexity && row.loss < pick.loss);
+  });
+  const auto place = std::ranges::upper_bound(front.rows, pick.complexity, {}, &FrontRow::complexity);
+  front.best = place - front.rows.begin();
+  front.rows.insert(place, std::move(pick));
+}
+
+void add_leading_term(Front& front) {
+  const FrontRow& pick = front.rows[front.best];
+  const auto leading = std::ranges::find_if(
+      front.rows, [](const FrontRow& row) { return row.r2.value_or(0) > 1 - kShareLeftByLeadingTerm; });
+  if (leading == front.rows.end() || 2 * leading->complexity > pick.complexity) return;
+  std::vector<FrontRow>& others = front.alternatives;
+  const auto is_as_short = [&](const FrontRow& other) { return other.complexity <= leading->complexity; };
+  if (std::ranges::any_of(others, is_as_short)) return;
+  double dropped = 0;
+  for (; others.size() >= kAlternativesInView; others.pop_back()) dropped += *others.back().weight;
+  for (FrontRow& row : others) *row.weight /= 1 - dropped;
+  if (pick.weight) *front.rows[front.best].weight /= 1 - dropped;
+  others.emplace_back(*leading).weight = 0;
 }
 
 }  // namespace gpsr

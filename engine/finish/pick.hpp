@@ -1,21 +1,22 @@
-// Which formula of a front the data supports best.
+// Turns the contenders of model selection into the pick and its alternatives.
 #pragma once
 
-#include <cstddef>
-#include <span>
-
 #include "engine/finish/context.hpp"
+#include "engine/forms/selection.hpp"
 
 namespace gpsr {
 
-struct Pick {
-  std::size_t index = 0;
-  bool noise_is_proportional = false;
-};
+/// The likeliest contenders that have a value on every row, fitted there, with their weights. The first is rounded. A
+/// contender that the user gave is its entry of `given`. `fitter` has all of the context's rows.
+std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter& fitter,
+                                     const forms::Selection& selection, std::span<const FrontRow> given,
+                                     Deadline deadline);
 
-/// The one of least description length. `steps` rise in complexity and fall in loss on `fitter`, where the constant
-/// model has the loss `null_loss`.
-Pick select_model(const FinishContext& context, std::span<const ScoredFormula> steps, FormulaFitter& fitter,
-                  const DescriptionLength& mdl, double null_loss);
+/// Makes it the front's pick. The rows that it beats leave, and so do those that fit better and are no longer.
+void insert_pick(Front& front, FrontRow pick);
+
+/// Where the pick is far longer than a row that already explains nearly everything, the rest may be a systematic error
+/// of the measurement. No likelihood of random noise can say so, and that row is listed whatever its weight.
+void add_leading_term(Front& front);
 
 }  // namespace gpsr

@@ -52,6 +52,11 @@ std::vector<ScoredFormula> Pool::add(std::span<const Candidate> candidates) {
   return formulas;
 }
 
+void Pool::add(std::vector<ScoredFormula> formulas) {
+  fit(formulas);
+  formulas_.insert(formulas_.end(), formulas.begin(), formulas.end());
+}
+
 double Pool::least_loss_up_to(int complexity) const {
   double least = null_loss();
   for (const ScoredFormula& formula : formulas_) {
@@ -91,7 +96,7 @@ void Pool::add_without_scaling(std::span<const Candidate> candidates, std::span<
   formulas_.insert(formulas_.end(), forms.begin(), forms.end());
 }
 
-void Pool::shorten_best() {
+std::vector<Expression> Pool::shorten_best() {
   const auto rows = static_cast<double>(fitter_.rows());
   Refiner refiner = context_.refiner(fitter_, rows, deadline_);
   std::vector<std::pair<double, ScoredFormula>> ranked;
@@ -101,6 +106,7 @@ void Pool::shorten_best() {
   std::ranges::stable_sort(ranked, {}, &std::pair<double, ScoredFormula>::first);
 
   std::vector<double> losses;
+  std::vector<Expression> shortest;
   for (auto& [length, formula] : ranked) {
     if (losses.size() == kFormulasShortened || !std::isfinite(length)) break;
     const auto is_same = [loss = formula.loss](double other) {
@@ -115,7 +121,9 @@ void Pool::shorten_best() {
       steps.insert(steps.end(), more.begin(), more.end());
     }
     formulas_.insert(formulas_.end(), steps.begin() + 1, steps.end());
+    shortest.push_back(steps.back().expression);
   }
+  return shortest;
 }
 
 std::vector<ScoredFormula> Pool::finalists() {

@@ -16,12 +16,15 @@ class Pool {
   /// Returns each candidate, simplified and polished.
   std::vector<ScoredFormula> add(std::span<const Candidate> candidates);
 
+  /// Adds formulas in the raw columns, fitted and not simplified.
+  void add(std::vector<ScoredFormula> formulas);
+
   /// Adds the forms that lack the scale, the offset or both, where they could be best of a complexity below
   /// `below`. `formulas` are what `add` returned.
   void add_without_scaling(std::span<const Candidate> candidates, std::span<const ScoredFormula> formulas, int below);
 
-  /// Prunes the few formulas of least description length, and adds every step.
-  void shorten_best();
+  /// Prunes the few formulas of least description length, and adds every step. Returns where each ends.
+  std::vector<Expression> shorten_best();
 
   /// Those within the limits, in the raw columns, by complexity and then by loss.
   [[nodiscard]] std::vector<ScoredFormula> finalists();

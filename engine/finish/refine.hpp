@@ -1,23 +1,28 @@
 // Makes a fitted formula shorter and its numbers simpler, as far as its loss allows.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <vector>
 
 #include "engine/finish/description_length.hpp"
+#include "engine/fit/deadline.hpp"
 #include "engine/fit/fitter.hpp"
 #include "engine/formula/simplify/simplify.hpp"
 
 namespace gpsr {
 
-using Deadline = std::optional<std::chrono::steady_clock::time_point>;
-
-inline bool has_passed(const Deadline& deadline) { return deadline && std::chrono::steady_clock::now() > *deadline; }
-
 /// Near enough to an optimum to compare formulas.
 inline constexpr FitOptions kQuickFit{20, 1e-5};
 inline constexpr FitOptions kFinalFit{60, 1e-12};
+/// Formulas other than the pick are polished on at most so many rows.
+inline constexpr std::int64_t kManyRows = 32768;
+inline constexpr FitOptions kRefitOnManyRows{6, 1e-5, kManyRows};
+
+/// So long after the deadline, only the formulas that matter most are still measured on all rows.
+inline bool is_overdue(const Deadline& deadline) {
+  constexpr std::chrono::milliseconds kGrace{300};
+  return deadline && has_passed(*deadline + kGrace);
+}
 
 /// The loss of every formula that it takes or gives is that on `fitter`.
 struct Refiner {
@@ -32,8 +37,8 @@ struct Refiner {
   [[nodiscard]] std::vector<ScoredFormula> shorten(ScoredFormula start) const;
 
   /// With simple numbers where they fit as well, and where the data pins them down so closely that this is unlikely
-  /// to be chance.
-  [[nodiscard]] ScoredFormula snap(ScoredFormula formula) const;
+  /// to be chance. With `keeps_form`, it is rewritten only if that makes it shorter.
+  [[nodiscard]] ScoredFormula snap(ScoredFormula formula, bool keeps_form = false) const;
 
   [[nodiscard]] int complexity(const Expression& expression) const { return gpsr::complexity(expression, *mdl.limits); }
   /// Whether `rival` is no longer than `current`, and is within the limits if that is.

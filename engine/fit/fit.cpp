@@ -6,6 +6,9 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/data/statistics.hpp"
+#include "engine/fit/centring.hpp"
+#include "engine/fit/likelihood.hpp"
 #include "engine/fit/optimum.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
@@ -13,6 +16,8 @@
 namespace gpsr {
 namespace {
 
+/// Of the residuals: how far the formula's values may move when its inputs get their own origins back.
+constexpr double kMostBlur = 1e-2;
 constexpr double kTieShare = 1e-6;
 /// A start has failed if another optimum has less than this share of its loss.
 constexpr double kFailureShare = 0.5;
@@ -69,10 +74,16 @@ std::optional<Optimum> choose(std::optional<Optimum> own, std::optional<Optimum>
                   place));
 }
 
-void set_status(const Optimum& optimum, FormulaFit& fit) {
+void set_status(const Optimum& optimum, bool has_error_bars, FormulaFit& fit) {
   std::vector<std::string> open;
-  for (const Parameter& parameter : fit.model.parameters) {
-    if (!parameter.is_identified) open.push_back(parameter.name);
+  for (std::size_t k = 0; k < optimum.is_at_bound.size(); ++k) {
+    Parameter& parameter = fit.model.parameters[k];
+    if (optimum.is_at_bound[k]) {
+      parameter.kind = Parameter::Kind::kAtBound;
+      fit.warnings.push_back(fmt::format("{} is at its bound, so it has no standard error.", quote(parameter.name)));
+    } else if (!optimum.linear.is_identified(k)) {
+      open.push_back(parameter.name);
+    }
   }
   if (!open.empty()) {
     fit.status = FormulaFit::Status::kNotIdentifiable;
@@ -80,7 +91,7 @@ void set_status(const Optimum& optimum, FormulaFit& fit) {
         fmt::format("{} {} not identifiable: other values fit these rows just as well. Replace a "
                     "constant by a number, or merge those that act as one.",
                     quote_all(open, "and"), open.size() == 1 ? "is" : "are"));
-  } else if (fit.freedom == 0) {
+  } else if (fit.freedom == 0 && !has_error_bars) {
     fit.warnings.emplace_back("There are no more rows than constants, so there are no standard errors.");
   }
   if (optimum.has_converged()) return;
@@ -90,28 +101,42 @@ void set_status(const Optimum& optimum, FormulaFit& fit) {
       "or at infinity.");
 }
 
+std::optional<Optimum> search_from(OptimumSearch search, const Start& start, std::vector<std::string>& warnings) {
+  if (start.empty()) return search.from(start);
+  if (std::ranges::count(start, std::optional<double>()) == std::ssize(start)) return search.anywhere(start);
+  std::optional<Optimum> own = search.from(start);
+  return choose(std::move(own), search.anywhere(start), warnings);
+}
+
 }  // namespace
 
-FormulaFit fit_formula(const ParametricFormula& formula, const Samples& samples, const Start& start) {
+FormulaFit fit_formula(const ParametricFormula& formula, const FittedRows& rows, const Start& start,
+                       const Bounds& bounds, int threads) {
   check_limits(formula);
   FormulaFit fit;
-  OptimumSearch search(formula.expression, samples);
-  std::optional<Optimum> optimum;
-  if (start.empty()) {
-    optimum = search.from(start);
-  } else if (std::ranges::count(start, std::optional<double>()) == std::ssize(start)) {
-    optimum = search.anywhere(start);
-  } else {
-    std::optional<Optimum> own = search.from(start);
-    optimum = choose(std::move(own), search.anywhere(start), fit.warnings);
-  }
-  if (!optimum) fail_on_domain(formula, samples, start);
+  Samples samples = rows.samples();
+  samples.weights = rows.objective().weights;
+  const Centring centring(formula.expression, bounds, samples);
+  const FitGoal goal{rows.objective().loss, bounds, rows.correlation()};
+  const std::optional<Optimum> optimum =
+      search_from(OptimumSearch(centring.centred(), samples, goal, threads), centring.start_from(start), fit.warnings);
+  if (!optimum) fail_on_domain(formula, rows.samples(), start);
 
-  fit.model = named_model(optimum->expression, formula.parameters);
-  estimate_errors(fit.model, samples, samples.weights);
-  fit.rss = rss_of(*optimum);
+  fit.model = named_model(centring.uncentred(optimum->expression, start), formula.parameters);
+  const std::vector<double> residuals = residuals_of(fit.model.expression, samples);
+  const std::vector<double> centred = residuals_of(optimum->expression, samples);
+  const double blur = kMostBlur * (size_quantile(centred, 0.5) + kMostBlur * size_quantile(samples.target, 0.5));
+  for (std::size_t row = 0; row < residuals.size(); ++row) {
+    if (!(std::abs(residuals[row] - centred[row]) <= blur + kMostBlur * kMostBlur * std::abs(samples.target[row]))) {
+      throw InputError(
+          "the formula fits, but so far from zero that its constants leave the range of float64. Subtract an origin "
+          "from the input, as in exp(b*(year - 2000)).");
+    }
+    const double root = rows.samples().weights.empty() ? 1 : std::sqrt(rows.samples().weights[row]);
+    fit.rss += std::pow(root * centred[row], 2);
+  }
   fit.freedom = optimum->linear.freedom();
-  set_status(*optimum, fit);
+  set_status(*optimum, samples.has_error_bars, fit);
   return fit;
 }
 

@@ -4,6 +4,7 @@
 #include <Eigen/SVD>
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "engine/fit/linearization.hpp"
 
@@ -44,8 +45,10 @@ void triangulate(MatrixXd& stack) {
 }
 
 /// The R of the weighted columns: the Jacobian, the negated residuals, and the size of each row's rounding error.
-MatrixXd triangle(const Expression& expression, Index constants, const Samples& rows, std::span<const double> weights) {
+MatrixXd triangle(const Expression& expression, Index constants, const Samples& rows, std::span<const double> weights,
+                  double correlation) {
   const Index columns = constants + 2;
+  VectorXd before = VectorXd::Zero(columns);
   MatrixXd stack = MatrixXd::Zero(columns + static_cast<Index>(kBlockRows), columns);
   for (std::size_t first = 0; first < rows.rows(); first += kBlockRows) {
     const std::size_t count = std::min(kBlockRows, rows.rows() - first);
@@ -58,6 +61,13 @@ MatrixXd triangle(const Expression& expression, Index constants, const Samples& 
       for (std::size_t row = 0; row < count; ++row) {
         block(constants + 1)[row] +=
             std::numeric_limits<double>::epsilon() * std::abs(derivatives[row] * linear.values(i)[row]);
+      }
+    }
+    // Prais and Winsten's transformation, scaled so that the residuals keep their variance.
+    for (std::size_t row = 0; correlation > 0 && row < count; ++row) {
+      const double scale = first + row == 0 ? 1 : 1 / std::sqrt(1 - correlation * correlation);
+      for (Index k = 0; k <= constants; ++k) {
+        block(k)[row] = scale * (block(k)[row] - correlation * std::exchange(before[k], block(k)[row]));
       }
     }
     triangulate(stack);
@@ -74,14 +84,14 @@ double length(const MatrixXd& matrix, Index column) {
 }  // namespace
 
 GaussNewton::GaussNewton(const Expression& expression, const Samples& rows, std::span<const double> weights,
-                         std::span<const double> variances)
+                         const GaussNewtonOptions& options)
     : residual_(kInfinity), freedom_(rows.rows()) {
   const std::vector<double> values = expression.constants();
   const Index count = std::ssize(values);
   step_.resize(count);
   errors_.resize(count, kNaN);
-  correlations_.resize(count * count, kNaN);
-  const MatrixXd upper = triangle(expression, count, rows, weights);
+  root_.resize(count);
+  const MatrixXd upper = triangle(expression, count, rows, weights, options.correlation);
   if (!upper.allFinite()) return;
   residual_ = length(upper, count);
   rounding_ = length(upper, count + 1);
@@ -93,11 +103,11 @@ GaussNewton::GaussNewton(const Expression& expression, const Samples& rows, std:
     lengths[k] = length(jacobian, k);
     // As for a rate so high that its exponential has died out on every row.
     const bool has_no_effect = lengths[k] * std::max(std::abs(values[k]), 1.0) <= rounding_;
-    if (has_no_effect) lengths[k] = kInfinity;
+    if (has_no_effect || (!options.is_held.empty() && options.is_held[k])) lengths[k] = kInfinity;
     jacobian.col(k) /= lengths[k];
   }
   const Eigen::JacobiSVD<MatrixXd, Eigen::NoQRPreconditioner> svd(jacobian, Eigen::ComputeFullU | Eigen::ComputeFullV);
-  MatrixXd inverse = MatrixXd::Zero(count, count);  // Of J'J, with columns of length 1: V S^-2 V'.
+  MatrixXd root = MatrixXd::Zero(count, count);  // Of the inverse of J'J, with columns of length 1: V S^-1.
   VectorXd open_shares = VectorXd::Zero(count);
   for (Index j = 0; j < count; ++j) {
     const double singular = svd.singularValues()[j];
@@ -109,20 +119,18 @@ GaussNewton::GaussNewton(const Expression& expression, const Samples& rows, std:
     const double along = svd.matrixU().col(j).dot(upper.col(count).head(count));
     removable_ = std::hypot(removable_, along);
     for (Index k = 0; k < count; ++k) {
-      const double move = svd.matrixV()(k, j) / singular;
-      for (Index l = 0; l < count; ++l) inverse(k, l) += move * svd.matrixV()(l, j) / singular;
+      const double move = root(k, j) = svd.matrixV()(k, j) / singular;
       step_[k] += along / lengths[k] * move;
     }
   }
-  if (!variances.empty()) {
-    const MatrixXd root = triangle(expression, count, rows, variances).topLeftCorner(count, count);
-    const MatrixXd half = (root * lengths.cwiseInverse().asDiagonal()).lazyProduct(inverse);
-    inverse = half.transpose().lazyProduct(half);
+  if (!options.variances.empty()) {
+    const MatrixXd middle = triangle(expression, count, rows, options.variances, 0).topLeftCorner(count, count);
+    const MatrixXd inverse = root.lazyProduct(root.transpose());
+    root = (middle * lengths.cwiseInverse().asDiagonal()).lazyProduct(inverse).transpose();
   }
   for (Index k = 0; k < count; ++k) {
-    if (open_shares[k] <= kMostOpenShare) errors_[k] = std::sqrt(inverse(k, k)) / lengths[k];
-    for (Index l = 0; l < count; ++l)
-      correlations_[k * count + l] = inverse(k, l) / std::sqrt(inverse(k, k) * inverse(l, l));
+    if (open_shares[k] <= kMostOpenShare) errors_[k] = root.row(k).norm() / lengths[k];
+    for (Index j = 0; j < count; ++j) root_[k].push_back(root(k, j) / lengths[k]);
   }
 }
 

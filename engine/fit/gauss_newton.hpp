@@ -11,13 +11,20 @@
 
 namespace gpsr {
 
+struct GaussNewtonOptions {
+  /// With these, the errors are those of the sandwich (J' W J)^-1 (J' V J) (J' W J)^-1.
+  std::span<const double> variances;
+  double correlation = 0;  ///< Of each row's noise with that of the row before.
+  /// Empty, or for each constant whether it stays as it is. Such a one counts as not identified.
+  std::vector<bool> is_held;
+};
+
 /// Its vectors are in the order of `Expression::constants`. It takes one pass over the rows, and keeps none.
 class GaussNewton {
  public:
-  /// `weights` are of the squared residuals, and empty means all 1. With `variances`, the errors are those of the
-  /// sandwich (J' W J)^-1 (J' V J) (J' W J)^-1.
+  /// `weights` are of the squared residuals, and empty means all 1.
   GaussNewton(const Expression& expression, const Samples& rows, std::span<const double> weights,
-              std::span<const double> variances = {});
+              const GaussNewtonOptions& options = {});
 
   /// The root of the weighted sum of the squared residuals. Infinite if the formula is invalid on a row.
   [[nodiscard]] double residual() const { return residual_; }
@@ -34,7 +41,9 @@ class GaussNewton {
   [[nodiscard]] bool is_identified(std::size_t constant) const { return !std::isnan(errors_[constant]); }
   /// The root of the constant's diagonal entry of (J'J)^-1: its standard error at a noise of 1. NaN unless identified.
   [[nodiscard]] double unit_error(std::size_t constant) const { return errors_[constant]; }
-  [[nodiscard]] double correlation(std::size_t a, std::size_t b) const { return correlations_[a * errors_.size() + b]; }
+  /// A row for each constant of a matrix R, such that R R' is their covariance at a noise of 1. It leaves out the
+  /// directions that the data leaves open, in which the formula does not move.
+  [[nodiscard]] const std::vector<std::vector<double>>& covariance_root() const { return root_; }
 
  private:
   double residual_;
@@ -43,7 +52,7 @@ class GaussNewton {
   std::size_t freedom_;
   std::vector<double> step_;
   std::vector<double> errors_;
-  std::vector<double> correlations_;
+  std::vector<std::vector<double>> root_;
 };
 
 }  // namespace gpsr

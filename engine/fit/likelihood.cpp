@@ -11,12 +11,6 @@
 namespace gpsr {
 namespace {
 
-constexpr FitOptions kRefit{20, 1e-4};
-/// With larger errors, the observed target says too little about the size of its own noise.
-constexpr double kMostRelativeError = 0.2;
-/// Times the median residual: about four deviations.
-constexpr double kOutlierDistance = 6;
-
 /// Gaussian residuals have 3, and a sample of them seldom more than this.
 constexpr double kOrdinaryKurtosis = 5;
 constexpr double kLeastEffectiveShare = 0.25;
@@ -33,9 +27,6 @@ double robust_share(const std::vector<double>& residuals, const Samples& rows, L
   const auto inliers = std::ranges::count_if(residuals, [&](double r) { return std::abs(r) < loss.threshold; });
   return clipped > 0 ? std::max(value / clipped * (1.0 + inliers) / (1.0 + residuals.size()), 1.0) : 1;
 }
-
-/// The logarithm of what a fitter's loss of 1 stands for.
-double log_unit(const FormulaFitter& fitter) { return std::log(fitter.mean(1)); }
 
 }  // namespace
 
@@ -70,13 +61,14 @@ SandwichWeights sandwich_weights(std::vector<double> residuals, std::span<const 
   constexpr std::size_t kMostDraws = 4096;
   const std::size_t rows = residuals.size();
   for (std::size_t row = 0; row < weights.size(); ++row) residuals[row] *= std::sqrt(weights[row]);
-  const double width = 2 * kDeviationOfMedian * size_quantile(residuals, 0.5) / std::cbrt(rows);
+  const double deviation = kDeviationOfMedian * size_quantile(residuals, 0.5);
+  const double width = 2 * deviation / std::cbrt(rows);
   std::ranges::sort(residuals);
   const std::size_t draws = std::min(rows, kMostDraws);
   const RowMean mean(draws, {});
   const auto draw = [&](std::size_t i) { return residuals[(2 * i + 1) * rows / (2 * draws)]; };
 
-  SandwichWeights result;
+  SandwichWeights result{.unit = width, .deviation = deviation};
   std::map<double, std::pair<double, double>> moments;  // By sqrt(w), to an eighth of an octave.
   for (std::size_t row = 0; row < rows; ++row) {
     const double weight = weights.empty() ? 1 : weights[row];
@@ -90,7 +82,6 @@ SandwichWeights sandwich_weights(std::vector<double> residuals, std::span<const 
     result.curvature.push_back(weight * std::max(found->second.first, 0.0));
     result.variance.push_back(weight * found->second.second);
   }
-  result.unit = width;
   return result;
 }
 
@@ -112,49 +103,6 @@ double effective_share(const Expression& expression, const Samples& rows, Loss l
   }
   const double kurtosis = static_cast<double>(residuals.size()) * fourth_powers / (squares * squares);
   return kurtosis > kOrdinaryKurtosis ? std::max(kOrdinaryKurtosis / kurtosis, kLeastEffectiveShare) : 1;
-}
-
-std::vector<ScoredFormula> under_proportional_noise(std::span<const ScoredFormula> formulas, const Samples& rows,
-                                                    FormulaFitter& fitter) {
-  std::vector<ScoredFormula> result(formulas.begin(), formulas.end());
-  const double log_square =
-      RowMean(rows.rows(), {})([&](std::size_t row) { return 2 * std::log(std::abs(rows.target[row])); });
-  const double to_even = std::exp(log_square - log_unit(fitter));
-  const bool is_possible = std::isnormal(to_even);
-  if (is_possible) FormulaFitter(fitter.device(), rows, relative_weights(rows.target, 0)).fit(result, kRefit);
-  for (ScoredFormula& formula : result) {
-    const bool is_close = is_possible && formula.loss < kMostRelativeError * kMostRelativeError;
-    formula.loss = is_close ? (formula.loss + kRoundingLoss) * to_even : kInfinity;
-  }
-  return result;
-}
-
-std::vector<ScoredFormula> under_outliers(std::span<const ScoredFormula> formulas, const Samples& rows,
-                                          FormulaFitter& fitter) {
-  std::vector<ScoredFormula> result(formulas.begin(), formulas.end());
-  if (!std::isnormal(fitter.mean(1))) return result;
-  const std::size_t count = rows.target.size();
-  for (ScoredFormula& formula : result) {
-    std::vector<double> sizes = residuals_of(formula.expression, rows);
-    for (double& size : sizes) size = std::abs(size);
-    if (!std::ranges::all_of(sizes, [](double size) { return std::isfinite(size); })) continue;
-    const double limit = std::max(fitter.loss().threshold, kOutlierDistance * quantile(sizes, 0.5));
-
-    std::vector<double> weights = rows.weights.empty() ? std::vector<double>(count, 1) : rows.weights;
-    auto inliers = static_cast<double>(count);
-    double length = 0;
-    for (std::size_t row = 0; row < count; ++row) {
-      if (sizes[row] <= limit) continue;
-      weights[row] = 0;
-      --inliers;
-      // Its value, and which row it is.
-      length += 2 * std::log(sizes[row] * static_cast<double>(count));
-    }
-    FormulaFitter clean(fitter.device(), rows, weights);
-    length += inliers * std::log(clean.mean(clean.fit(formula.expression, kRefit).loss + kRoundingLoss));
-    formula.loss = std::exp(length / static_cast<double>(count) - log_unit(fitter));
-  }
-  return result;
 }
 
 }  // namespace gpsr

@@ -1,4 +1,4 @@
-// What a loss implies of the noise, and how likely residuals are under other kinds of noise than even, Gaussian noise.
+// What a loss implies of the noise.
 #pragma once
 
 #include "engine/fit/fitter.hpp"
@@ -17,22 +17,12 @@ struct SandwichWeights {
   std::vector<double> curvature;
   std::vector<double> variance;
   double unit = 0;
+  double deviation = 0;  ///< Of the noise in an ordinary row of weight 1.
 };
 SandwichWeights sandwich_weights(std::vector<double> residuals, std::span<const double> weights, Loss loss);
 
 /// The effective number of rows, over the real one. It is below 1 where a few residuals make up most of a squared loss,
 /// and above 1 where outliers make up most of a robust one.
 double effective_share(const Expression& expression, const Samples& rows, Loss loss);
-
-// These two give back their formulas with the loss that, as even noise, would be as likely as their residuals are under
-// another kind. Description lengths can then be compared as usual. `rows` are those of `fitter`.
-
-/// Noise in proportion to the target, as rounding to so many digits leaves. The loss is infinite where that cannot be.
-std::vector<ScoredFormula> under_proportional_noise(std::span<const ScoredFormula> formulas, const Samples& rows,
-                                                    FormulaFitter& fitter);
-
-/// Even noise, apart from rows that are unrelated to the formula and each pay for their own value.
-std::vector<ScoredFormula> under_outliers(std::span<const ScoredFormula> formulas, const Samples& rows,
-                                          FormulaFitter& fitter);
 
 }  // namespace gpsr

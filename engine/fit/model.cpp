@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/print/text.hpp"
@@ -10,10 +11,13 @@
 namespace gpsr {
 namespace {
 
-/// A 1, as in 1/(1 + x), fixes a scale that another number carries.
+/// A 1, as in 1/(1 + x), fixes a scale that another number carries. So does the origin in exp(k*(x - 2008)).
 bool is_fixed(const Expression& expression, int i) {
+  const auto op_at = [&](int node) { return node >= 0 && node < expression.size() ? expression[node].op : Op::kEnd; };
+  const bool is_origin = op_at(i) == Op::kLiteral && op_at(i - 1) == Op::kVariable && op_at(i + 2) == Op::kMul &&
+                         (op_at(i + 1) == Op::kSub || op_at(i + 1) == Op::kAdd) && op_at(i + 3) == Op::kExp;
   const double value = expression[i].value;
-  return value == 1 || std::abs(value) == std::numbers::pi || (expression.is_exponent(i) && is_whole(2 * value));
+  return value == 1 || std::abs(value) == std::numbers::pi || (expression.is_exponent(i) && is_whole(value)) || is_origin;
 }
 
 }  // namespace
@@ -59,22 +63,37 @@ Model named_model(Expression expression, std::span<const std::string> names) {
   return {std::move(expression), std::move(parameters)};
 }
 
+double Model::covariance(std::size_t a, std::size_t b) const {
+  if (!parameters[a].standard_error || !parameters[b].standard_error) return kNaN;
+  return std::transform_reduce(covariance_root[a].begin(), covariance_root[a].end(), covariance_root[b].begin(), 0.0);
+}
+
 // Under a squared loss the covariance is noise^2 (J' W J)^-1.
-void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss) {
+void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss, double correlation) {
   SandwichWeights robust;
   if (loss.is_robust()) robust = sandwich_weights(residuals_of(model.expression, rows), weights, loss);
-  const GaussNewton linear(model.expression, rows, loss.is_robust() ? robust.curvature : weights, robust.variance);
-  const std::size_t count = linear.step().size();
+  const auto linearize = [&](Parameter::Kind first_held) {
+    GaussNewtonOptions options{robust.variance, correlation};
+    for (const Parameter& parameter : model.constants()) options.is_held.push_back(parameter.kind >= first_held);
+    return GaussNewton(model.expression, rows, loss.is_robust() ? robust.curvature : weights, options);
+  };
+  const GaussNewton linear = linearize(Parameter::Kind::kRounded);
+  const bool has_rounded = std::ranges::count(model.parameters, Parameter::Kind::kRounded, &Parameter::kind) > 0;
+  const GaussNewton unrounded = has_rounded ? linearize(Parameter::Kind::kAtBound) : linear;
+
   const auto freedom = static_cast<double>(linear.freedom());
-  const double noise =
-      (loss.is_robust() ? robust.unit * std::sqrt(rows.rows()) : linear.residual()) / std::sqrt(freedom);
-  const auto error = [&](std::size_t k) { return freedom > 0 ? noise * linear.unit_error(k) : kNaN; };
-  model.covariance.assign(count, {});
-  for (std::size_t k = 0; k < count; ++k) {
-    model.parameters[k].is_identified = linear.is_identified(k);
-    model.parameters[k].standard_error = std::isfinite(error(k)) ? std::optional(error(k)) : std::nullopt;
-    for (std::size_t l = 0; l < count; ++l)
-      model.covariance[k].push_back(linear.correlation(k, l) * error(k) * error(l));
+  const double scatter = loss.is_robust() ? robust.unit * std::sqrt(rows.rows()) : linear.residual();
+  const double noise = rows.has_error_bars && !loss.is_robust() ? 1 : (freedom > 0 ? scatter / std::sqrt(freedom) : kNaN);
+  model.deviation = rows.has_error_bars ? 1 : (loss.is_robust() && freedom > 0 ? robust.deviation : noise);
+  model.freedom = rows.has_error_bars ? kInfinity : freedom;
+  model.covariance_root = linear.covariance_root();
+  for (std::size_t k = 0; k < model.covariance_root.size(); ++k) {
+    for (double& entry : model.covariance_root[k]) entry *= noise;
+    Parameter& parameter = model.parameters[k];
+    const GaussNewton& own = parameter.kind == Parameter::Kind::kRounded ? unrounded : linear;
+    const double error = noise * own.unit_error(k);
+    parameter.is_identified = own.is_identified(k) || parameter.kind != Parameter::Kind::kFree;
+    parameter.standard_error = std::isfinite(error) ? std::optional(error) : std::nullopt;
   }
 }
 

@@ -12,6 +12,7 @@ struct Parameter {
   enum class Kind : std::uint8_t {
     kFree,
     kRounded,  ///< Fitted, and then set to a simple value that fits as well.
+    kAtBound,  ///< Held at a limit that the user set, with no error.
     kFixed,    ///< Part of the form, with no name and no error.
   };
 
@@ -28,9 +29,15 @@ struct Model {
   /// Its constants are the parameters that are not fixed, by place, and its literals are those that are.
   Expression expression;
   std::vector<Parameter> parameters;  ///< The constants and then the literals, as in a Tree.
-  /// Of the constants, by rows, with NaN where one has no standard error. Empty until `estimate_errors`.
-  std::vector<std::vector<double>> covariance;
+  // These are set by `estimate_errors`.
+  /// A row for each constant of a matrix R, such that R R' is their covariance. That would itself leave float64 for a
+  /// constant such as 1e-180. The row of one that is not free is zero.
+  std::vector<std::vector<double>> covariance_root;
+  double deviation = kNaN;  ///< Of the noise in a row of weight 1.
+  double freedom = 0;       ///< The degrees of freedom of that estimate. Infinite with error bars.
 
+  /// NaN if either has no standard error.
+  [[nodiscard]] double covariance(std::size_t a, std::size_t b) const;
   /// The parameters that are not fixed.
   [[nodiscard]] std::span<const Parameter> constants() const {
     return std::span(parameters).first(expression.constants().size());
@@ -39,14 +46,16 @@ struct Model {
   [[nodiscard]] std::string named_text(std::vector<std::string> symbols) const;
 };
 
-/// Of a formula that was found. This is the one rule for which numbers were fitted: all but 1, pi, and whole and half
-/// exponents. Of those, a literal has been rounded. They are named c1, c2 and so on, unless `symbols` has such names.
+/// Of a formula that was found. This is the one rule for which numbers were fitted: all but 1, pi, whole exponents and an
+/// input's origin. Of those, a literal has been rounded. They are named c1, c2 and so on, unless `symbols` has such names.
 Model model_of(const Expression& found, std::span<const std::string> symbols);
 
 /// Of a formula whose constants have these names, by place.
 Model named_model(Expression expression, std::span<const std::string> names);
 
-/// Fills in the standard errors and the covariance, for constants that minimize the loss on these rows.
-void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss = {});
+/// Fills in the errors, for constants that minimize the loss on these rows. Those of the free constants take the others
+/// as given, and a rounded one gets the error that it had before. `correlation` is that of neighbouring rows' noise.
+void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss = {},
+                     double correlation = 0);
 
 }  // namespace gpsr

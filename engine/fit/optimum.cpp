@@ -5,7 +5,10 @@
 #include <numbers>
 #include <utility>
 
+#include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
+#include "engine/fit/likelihood.hpp"
+#include "engine/fit/waves.hpp"
 
 namespace gpsr {
 namespace {
@@ -20,14 +23,10 @@ constexpr std::size_t kFinalists = 16;
 constexpr FitOptions kExploring{40, 1e-5};
 /// A narrow, curved valley takes thousands of steps.
 constexpr FitOptions kSettling{5000, 1e-13};
-constexpr int kMostPolishSteps = 40;
-constexpr int kMostHalvings = 8;
 constexpr double kTie = 1e-7;
 constexpr double kRoughTie = 1.001;  ///< A ratio of losses, after exploring.
-// A fit has converged, and polishing ends, when a step could remove only these shares of the residuals' length.
-constexpr double kConvergedShare = 1e-5;
-constexpr double kPolishedShare = 1e-10;
-constexpr double kTimesRounding = 4;
+constexpr std::size_t kFrequencies = 6;  ///< That the starts take from a periodogram,
+constexpr std::size_t kMostTries = 32768;  ///< which tries so many.
 
 bool ties(const ScoredFormula& formula, double least) { return is_no_worse(formula.loss, least, kTie); }
 
@@ -46,6 +45,18 @@ double unlikeness(const Expression& expression, const Start& hint) {
   return sum;
 }
 
+/// With literals for these parameters.
+Expression with_held(Expression expression, const std::vector<bool>& is_held) {
+  for (int i = 0; i < expression.size(); ++i) {
+    const Expression::Node node = expression[i];
+    if (node.op != Op::kConstant) continue;
+    const auto place = static_cast<int>(std::count(is_held.begin(), is_held.begin() + node.index, false));
+    expression = expression.with_subtree(
+        i, is_held[node.index] ? Expression::literal(node.value) : Expression::parameter(place, node.value));
+  }
+  return expression;
+}
+
 void sort_by_loss(std::vector<ScoredFormula>& formulas) {
   std::erase_if(formulas, [](const ScoredFormula& formula) { return !std::isfinite(formula.loss); });
   std::ranges::stable_sort(formulas, {}, &ScoredFormula::loss);
@@ -53,29 +64,72 @@ void sort_by_loss(std::vector<ScoredFormula>& formulas) {
 
 }  // namespace
 
-bool Optimum::has_converged() const {
-  return linear.removable() <= kConvergedShare * linear.residual() + kTimesRounding * linear.rounding();
-}
-
-bool Optimum::is_sound() const {
-  for (std::size_t k = 0; k < linear.step().size(); ++k) {
-    if (!linear.is_identified(k)) return false;
-  }
-  return has_converged();
-}
-
-bool Optimum::beats(const Optimum& other, double share) const {
-  return linear.residual() < std::sqrt(1 - share) * other.linear.residual() - kTimesRounding * linear.rounding();
-}
-
-OptimumSearch::OptimumSearch(const Expression& expression, const Samples& samples)
+OptimumSearch::OptimumSearch(const Expression& expression, const Samples& samples, FitGoal goal, int threads)
     : samples_(samples),
-      device_(open_cpu(available_cores())),
+      goal_(std::move(goal)),
+      device_(open_cpu(threads)),
       few_rows_(sample_with_extremes(samples, samples.weights, kCoarseRows)),
       many_rows_(sample_with_extremes(samples, samples.weights, kFineRows)),
-      coarse_(*device_, few_rows_, few_rows_.weights),
-      fine_(*device_, many_rows_, many_rows_.weights),
-      drawer_(expression, few_rows_) {}
+      coarse_(*device_, few_rows_, few_rows_.weights, goal_.loss),
+      fine_(*device_, many_rows_, many_rows_.weights, goal_.loss),
+      drawer_(expression, few_rows_) {
+  for (const LinearPart& part : linear_parts(expression)) {
+    if (part.period > 0 && part.rate) waves_.push_back(part);
+  }
+}
+
+/// A parameter that leaves its bounds is held at the nearer one, and the others are fitted again.
+void OptimumSearch::fit(FormulaFitter& fitter, std::span<ScoredFormula> formulas, FitOptions options) const {
+  fitter.fit(formulas, options);
+  for (ScoredFormula& formula : goal_.bounds.empty() ? std::span<ScoredFormula>() : formulas) {
+    std::vector<double> values = formula.expression.constants();
+    std::vector<bool> is_held(values.size());
+    while (clamp_to_bounds(values, goal_.bounds, is_held)) {
+      const ScoredFormula rest = fitter.fit(with_held(formula.expression.with_constants(values), is_held), options);
+      const std::vector<double> moved = rest.expression.constants();
+      for (std::size_t k = 0, next = 0; k < values.size(); ++k) {
+        if (!is_held[k]) values[k] = moved[next++];
+      }
+      formula = {formula.expression.with_constants(values), rest.loss};
+    }
+  }
+}
+
+/// A fit finds only the nearest frequency. So three starts in four get, for one wave whose rate is open, a frequency
+/// at which the residuals of `background` have a peak.
+void OptimumSearch::tune_waves(std::span<ScoredFormula> formulas, const Start& fixed, const Expression& background) {
+  const std::size_t rows = many_rows_.rows();
+  std::vector<double> envelope(rows, 1);
+  for (std::size_t row = 0; row < many_rows_.weights.size(); ++row) envelope[row] = std::sqrt(many_rows_.weights[row]);
+  std::vector<double> signal = residuals_of(background, many_rows_);
+  const double unit = size_quantile(signal, 0.5);
+  for (std::size_t row = 0; row < rows; ++row) signal[row] *= envelope[row] / unit;
+  for (std::size_t w = 0; w < waves_.size(); ++w) {
+    const LinearPart& wave = waves_[w];
+    if (fixed[*wave.rate]) continue;
+    const std::vector<double>& x = many_rows_.inputs[wave.input];
+    const std::vector<Wave> peaks = strongest_waves(x, signal, envelope, highest_frequency(x), kMostTries, kFrequencies);
+    for (std::size_t i = w, turn = 0; i < formulas.size() && !peaks.empty(); i += waves_.size(), ++turn) {
+      // A squared sine has twice the frequency of its angle.
+      const double frequency = peaks[turn / 4 % peaks.size()].frequency / (turn % 4 == 2 ? 2 : 1);
+      if (turn % 4 == 3) continue;
+      Expression& formula = formulas[i].expression;
+      formula = with_slope(formula, wave, frequency * wave.period / (2 * std::numbers::pi), samples_);
+    }
+  }
+}
+
+/// On a grid, unless the start says otherwise.
+void OptimumSearch::take_slowest_aliases(ScoredFormula& formula, const Start& hint) {
+  for (const LinearPart& wave : waves_) {
+    const double slope = slope_of(formula.expression, wave, samples_);
+    const double step = grid_step(many_rows_.inputs[wave.input]) * 2 * std::numbers::pi / wave.period;
+    if (hint[*wave.rate] || slowest_alias(slope, step) == slope) continue;
+    ScoredFormula slow{with_slope(formula.expression, wave, slowest_alias(slope, step), samples_)};
+    fit(fine_, {&slow, 1}, kExploring);
+    if (slow.loss <= kRoughTie * formula.loss + kRoundingLoss) formula = std::move(slow);
+  }
+}
 
 std::optional<Optimum> OptimumSearch::from(const Start& start) {
   if (std::ranges::count(start, std::optional<double>()) == 0) return settle({{drawer_.draw(start)}}, start);
@@ -91,7 +145,8 @@ std::optional<Optimum> OptimumSearch::anywhere(const Start& hint) {
     for (std::size_t i = 0; i < children.size(); ++i) {
       children[i].expression = drawer_.redraw(formulas[i % std::min(kParents, formulas.size())].expression);
     }
-    coarse_.fit(children, kExploring);
+    tune_waves(children, Start(hint.size()), formulas.front().expression);
+    fit(coarse_, children, kExploring);
     formulas.insert(formulas.end(), children.begin(), children.end());
     sort_by_loss(formulas);
   }
@@ -110,7 +165,11 @@ std::optional<Optimum> OptimumSearch::anywhere(const Start& hint) {
 std::vector<ScoredFormula> OptimumSearch::explore(const Start& fixed) {
   std::vector<ScoredFormula> formulas(std::min(kStartsPerParameter * fixed.size(), kMostStarts));
   for (ScoredFormula& formula : formulas) formula.expression = drawer_.draw(fixed);
-  coarse_.fit(formulas, kExploring);
+  if (!waves_.empty()) {
+    const Expression line = Expression::constant(0) * Expression::variable(waves_[0].input) + Expression::constant(0);
+    tune_waves(formulas, fixed, fine_.fit(line, kExploring).expression);
+  }
+  fit(coarse_, formulas, kExploring);
   sort_by_loss(formulas);
   return formulas;
 }
@@ -118,7 +177,7 @@ std::vector<ScoredFormula> OptimumSearch::explore(const Start& fixed) {
 std::optional<Optimum> OptimumSearch::settle(std::vector<ScoredFormula> formulas, const Start& hint) {
   FitOptions options = kSettling;
   options.iterations /= fine_.rows() > 4 * kCoarseRows ? 10 : 1;
-  fine_.fit(formulas, options);
+  fit(fine_, formulas, options);
   sort_by_loss(formulas);
   if (formulas.empty()) return std::nullopt;
   const auto twins =
@@ -126,8 +185,9 @@ std::optional<Optimum> OptimumSearch::settle(std::vector<ScoredFormula> formulas
   std::ranges::stable_sort(formulas.begin(), twins, {},
                            [&](const ScoredFormula& t) { return unlikeness(t.expression, hint); });
   for (ScoredFormula& formula : formulas) {
+    take_slowest_aliases(formula, hint);
     prefer_likeness(formula, hint);
-    Optimum optimum = polish(std::move(formula.expression));
+    Optimum optimum = polish(std::move(formula.expression), samples_, samples_.weights, goal_);
     if (std::isfinite(optimum.linear.residual())) return optimum;
   }
   return std::nullopt;
@@ -143,6 +203,8 @@ void OptimumSearch::prefer_likeness(ScoredFormula& formula, const Start& hint) {
       std::vector<double> changed = values;
       changed[j] = second;
       changed[i] = first;
+      std::vector<bool> is_outside(changed.size());
+      if (clamp_to_bounds(changed, goal_.bounds, is_outside)) return;
       Expression rival = formula.expression.with_constants(changed);
       if (unlikeness(rival, hint) < unlikeness(formula.expression, hint) - 1e-6) rivals.push_back({std::move(rival)});
     };
@@ -160,34 +222,6 @@ void OptimumSearch::prefer_likeness(ScoredFormula& formula, const Start& hint) {
     if (twin == rivals.end()) return;
     formula = std::move(*twin);
   }
-}
-
-/// Gauss-Newton by QR. It keeps the digits that the batched solver's normal equations lose, and goes on by the
-/// gradient once the loss is too flat to tell two points apart.
-Optimum OptimumSearch::polish(Expression expression) const {
-  const auto at = [&](Expression point) {
-    GaussNewton linear(point, samples_, samples_.weights);
-    return Optimum{std::move(point), std::move(linear)};
-  };
-  Optimum best = at(std::move(expression));
-  for (int steps = 0, halvings = 0; steps < kMostPolishSteps && halvings <= kMostHalvings; ++steps) {
-    const GaussNewton& linear = best.linear;
-    if (linear.removable() <= kPolishedShare * linear.residual()) break;
-    std::vector<double> values = best.expression.constants();
-    for (std::size_t k = 0; k < values.size(); ++k) values[k] += std::ldexp(linear.step()[k], -halvings);
-    Optimum next = at(best.expression.with_constants(values));
-    const double rise = next.linear.residual() - linear.residual();
-    const double blur = linear.rounding() + 1e-14 * linear.residual();
-    if (rise < -blur || (rise <= blur && next.linear.removable() < linear.removable())) {
-      best = std::move(next);
-      halvings = std::max(halvings - 1, 0);
-    } else if (best.has_converged() && halvings > 0) {
-      break;
-    } else {
-      ++halvings;
-    }
-  }
-  return best;
 }
 
 }  // namespace gpsr

@@ -6,29 +6,17 @@
 #include <vector>
 
 #include "engine/data/samples.hpp"
-#include "engine/fit/gauss_newton.hpp"
+#include "engine/fit/linear_parts.hpp"
+#include "engine/fit/polish.hpp"
 #include "engine/fit/starts.hpp"
 
 namespace gpsr {
 
-/// A formula at the end of a descent on all rows.
-struct Optimum {
-  Expression expression;
-  GaussNewton linear;
-
-  /// Whether what a further step could gain is negligible, or lost in rounding.
-  [[nodiscard]] bool has_converged() const;
-  /// Whether it has converged, and every parameter is identified.
-  [[nodiscard]] bool is_sound() const;
-  /// Whether its loss is lower than that of `other` by more than this share, and by more than rounding error.
-  [[nodiscard]] bool beats(const Optimum& other, double share) const;
-};
-
 /// Its results are none where the formula is invalid at every start. They do not depend on the number of cores.
 class OptimumSearch {
  public:
-  /// Every constant of `expression` must be a parameter. Both must outlive it.
-  OptimumSearch(const Expression& expression, const Samples& samples);
+  /// Every constant of `expression` must be a parameter. It and `samples` must outlive this.
+  OptimumSearch(const Expression& expression, const Samples& samples, FitGoal goal, int threads);
 
   /// Where `start` leads. If it leaves parameters open, the best of many draws for those.
   std::optional<Optimum> from(const Start& start);
@@ -40,9 +28,13 @@ class OptimumSearch {
   std::vector<ScoredFormula> explore(const Start& fixed);
   std::optional<Optimum> settle(std::vector<ScoredFormula> formulas, const Start& hint);
   void prefer_likeness(ScoredFormula& formula, const Start& hint);
-  [[nodiscard]] Optimum polish(Expression expression) const;
+  void take_slowest_aliases(ScoredFormula& formula, const Start& hint);
+  void fit(FormulaFitter& fitter, std::span<ScoredFormula> formulas, FitOptions options) const;
+  void tune_waves(std::span<ScoredFormula> formulas, const Start& fixed, const Expression& background);
 
   const Samples& samples_;
+  FitGoal goal_;
+  std::vector<LinearPart> waves_;  ///< The angles whose frequencies can be set.
   std::unique_ptr<Device> device_;
   Samples few_rows_;
   Samples many_rows_;

@@ -14,13 +14,10 @@
 namespace gpsr {
 namespace {
 
-/// The distinct columns of the file.
-std::vector<Variable> read_variables(const DataConfig& config) {
-  std::vector<std::string> expected;
-  if (config.target) expected.push_back(*config.target);
+/// Its distinct columns.
+std::vector<Variable> variables_of(const Table& table) {
   std::vector<std::string> names;
   std::set<std::string> seen;
-  const Table table = read_table(config.path, config.format, expected);
   for (const Column& column : table.columns) {
     if (!column.is_index && seen.insert(column.name).second) names.push_back(column.name);
   }
@@ -41,19 +38,42 @@ void warn_of_near_names(const std::vector<Variable>& variables, FitProblem& prob
   }
 }
 
-double parse_value(std::string_view name, std::string_view text) {
+double parse_value(std::string_view option, std::string_view name, std::string_view text) {
   try {
     const double value = evaluate(parse(text, {}), {}, 1).front();
     if (std::isfinite(value)) return value;
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the message below names the option.
   }
-  throw InputError(fmt::format("--start: the value {} of {} is not a finite number.", quote(text), quote(name)));
+  throw InputError(fmt::format("{}: the value {} of {} is not a finite number.", option, quote(text), quote(name)));
+}
+
+/// Calls `take(place, text)` for each NAME=TEXT of these lists.
+template <class Take>
+void read_assignments(std::span<const std::string> lists, std::span<const std::string> parameters,
+                      std::string_view option, std::string_view usage, const Take& take) {
+  std::set<std::size_t> seen;
+  for (std::string_view list : lists) {
+    while (!trim(list).empty()) {
+      const std::string_view item = list.substr(0, list.find(','));
+      list.remove_prefix(std::min(item.size() + 1, list.size()));
+      const std::size_t equals = item.find('=');
+      if (equals == std::string_view::npos) throw InputError(fmt::format("{}: {} is not {}.", option, quote(item), usage));
+      const std::string_view name = trim(item.substr(0, equals));
+      const std::size_t place = std::ranges::find(parameters, name) - parameters.begin();
+      if (place == parameters.size()) {
+        throw InputError(fmt::format("{}: {} is not a constant of the formula, which has {}.", option, quote(name),
+                                     parameters.empty() ? "none" : quote_all(parameters, "and")));
+      }
+      if (!seen.insert(place).second) throw InputError(fmt::format("{}: {} is given twice. Keep one.", option, quote(name)));
+      take(place, item.substr(equals + 1));
+    }
+  }
 }
 
 }  // namespace
 
-FitProblem load_fit_problem(DataConfig config, std::string_view formula) {
-  const std::vector<Variable> variables = read_variables(config);
+FitProblem load_fit_problem(Table table, DataConfig config, std::string_view formula) {
+  const std::vector<Variable> variables = variables_of(table);
   FitProblem problem{.formula = parse_with_parameters(formula, variables)};
 
   std::vector<std::string> inputs;
@@ -66,12 +86,16 @@ FitProblem load_fit_problem(DataConfig config, std::string_view formula) {
                       "--target.",
                       quote(variables[i].column)));
     }
+    const auto* const sigma = std::get_if<std::string>(&config.sigma);
+    if (sigma != nullptr && variables[i].column == *sigma) {
+      throw InputError(fmt::format("the formula reads {}, the column of data.sigma. If that is meant to be a constant, give it another name.", quote(*sigma)));
+    }
     replacements[i] = Expression::variable(static_cast<int>(inputs.size()));
     inputs.push_back(variables[i].column);
   }
   problem.formula.expression = problem.formula.expression.substituted(replacements);
   if (!inputs.empty()) config.inputs = inputs;
-  problem.data = load_samples(config);
+  problem.data = load_samples(std::move(table), config);
   if (inputs.empty()) {
     problem.data.warnings.push_back(fmt::format("The formula reads no column. It can read {}.",
                                                 quote_all(symbols_of(problem.data.samples.variables), "and")));
@@ -80,27 +104,37 @@ FitProblem load_fit_problem(DataConfig config, std::string_view formula) {
   return problem;
 }
 
-Start parse_start(std::span<const std::string> lists, std::span<const std::string> parameters) {
+Start parse_start(std::span<const std::string> lists, std::span<const std::string> parameters, std::string_view option) {
   Start start(parameters.size());
-  for (std::string_view list : lists) {
-    while (!trim(list).empty()) {
-      const std::string_view item = list.substr(0, list.find(','));
-      list.remove_prefix(std::min(item.size() + 1, list.size()));
-      const std::size_t equals = item.find('=');
-      if (equals == std::string_view::npos) {
-        throw InputError(fmt::format("--start: {} is not NAME=VALUE. Write it as b1=500,b2=1e-4.", quote(item)));
-      }
-      const std::string_view name = trim(item.substr(0, equals));
-      const std::size_t place = std::ranges::find(parameters, name) - parameters.begin();
-      if (place == parameters.size()) {
-        throw InputError(fmt::format("--start: {} is not a constant of the formula, which has {}.", quote(name),
-                                     parameters.empty() ? "none" : quote_all(parameters, "and")));
-      }
-      if (start[place]) throw InputError(fmt::format("--start: {} is given twice. Keep one.", quote(name)));
-      start[place] = parse_value(name, item.substr(equals + 1));
-    }
-  }
+  read_assignments(lists, parameters, option, "NAME=VALUE. Write it as b1=500,b2=1e-4",
+                   [&](std::size_t place, std::string_view text) { start[place] = parse_value(option, parameters[place], text); });
   return start;
+}
+
+Bounds parse_bounds(std::span<const std::string> lists, std::span<const std::string> parameters, const Start& start,
+                    std::string_view option) {
+  constexpr std::string_view kUsage = "NAME=LOW:HIGH. Write it as b=-1.5:0,k=0:";
+  Bounds bounds;
+  read_assignments(lists, parameters, option, kUsage, [&](std::size_t place, std::string_view text) {
+    const std::string& name = parameters[place];
+    const std::size_t colon = text.find(':');
+    if (colon == std::string_view::npos) {
+      throw InputError(fmt::format("{}: {} is not {}.", option, quote(name + "=" + std::string(text)), kUsage));
+    }
+    const auto end = [&](std::string_view part, double none) {
+      const bool is_open = trim(part).empty() || is_among(fold(part), none < 0 ? "-inf" : "inf +inf");
+      return is_open ? none : parse_value(option, name, part);
+    };
+    bounds.resize(parameters.size());
+    const auto [low, high] = bounds[place] = {end(text.substr(0, colon), -kInfinity), end(text.substr(colon + 1), kInfinity)};
+    if (low > high) {
+      throw InputError(fmt::format("{}: the lower bound {} of {} is above the upper one, {}.", option, low, quote(name), high));
+    }
+    if (start[place] && (*start[place] < low || *start[place] > high)) {
+      throw InputError(fmt::format("{}: {} starts at {}, outside its bounds. Change one of them.", option, quote(name), *start[place]));
+    }
+  });
+  return bounds;
 }
 
 }  // namespace gpsr

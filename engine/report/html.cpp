@@ -18,11 +18,12 @@ h2 { font-size: 1.15rem; margin: 1.6rem 0 .5rem; border-bottom: 1px solid var(--
 .table, .formula, pre { overflow-x: auto; }
 table { border-collapse: collapse; font-size: .85rem; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; padding: .3rem .6rem; border-bottom: 1px solid var(--rule); white-space: nowrap; }
+td:has(math) { white-space: normal; line-height: 2; }
 th { white-space: normal; overflow-wrap: normal; vertical-align: bottom; }
 th, .note { color: var(--faint); }
 .marked, .warning { background: var(--mark); }
 .warning { padding: .5rem .8rem; border-left: 4px solid #e69f00; }
-.formula { font-size: 1.5rem; padding: .8rem 0; }
+.formula { font-size: 1.5rem; padding: .8rem 0; line-height: 2; }
 math { font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math;
        math-style: normal; }
 .variable { font-family: serif; font-style: italic; font-size: 1.1em; text-transform: none; }
@@ -38,6 +39,9 @@ svg text { fill: var(--faint); }
 .guide { stroke-width: 1; stroke-dasharray: 5 4; }
 .ticks { stroke-width: 1; }
 .points { fill: currentColor; fill-opacity: .7; }
+.band { fill: currentColor; fill-opacity: .16; }
+.spans { stroke: currentColor; stroke-opacity: .55; fill: none; }
+.thin { stroke: currentColor; stroke-width: 1.2; fill: none; }
 .bars { fill: currentColor; }
 .legend { font-size: .85rem; display: flex; flex-wrap: wrap; gap: 0 1rem; justify-content: center; }
 .c0 { color: #0072b2; } .c1 { color: #d55e00; } .c2 { color: #009e73; } .c3 { color: #cc79a7; }

@@ -38,7 +38,11 @@ double round_step(double size) {
 class Scale {
  public:
   Scale(const Axis& axis, const std::vector<Series>& all, std::vector<double> Series::* values) : axis_(axis) {
-    for (const Series& series : all) std::ranges::for_each(series.*values, [&](double value) { cover(value); });
+    for (const Series& series : all) {
+      if (!series.sets_scale) continue;
+      for (const double value : series.*values) cover(value);
+      for (const double value : values == &Series::y ? series.high : std::vector<double>()) cover(value);
+    }
     for (const double value : axis.covers) cover(value);
     if (low_ > high_) low_ = high_ = 0;
     if (!axis.categories.empty()) {
@@ -109,6 +113,9 @@ class Scale {
 
 std::string_view style_of(Mark mark) {
   if (mark == Mark::kLine || mark == Mark::kSteps) return "line";
+  if (mark == Mark::kThin) return "thin";
+  if (mark == Mark::kBand) return "band";
+  if (mark == Mark::kSpans) return "spans";
   if (mark == Mark::kGuide) return "guide";
   if (mark == Mark::kPoints) return "points";
   if (mark == Mark::kRings) return "rings";
@@ -132,7 +139,8 @@ std::string text(double x, double y, std::string_view anchor, const Html& words)
 Html legend_entry(const Series& series, int colour) {
   std::string shape = path("M0 6H18");
   if (series.mark == Mark::kPoints || series.mark == Mark::kRings) shape = circle(9, 6, 4);
-  if (series.mark == Mark::kBars) shape = path("M4 1h10v10H4z");
+  if (series.mark == Mark::kBars || series.mark == Mark::kBand) shape = path("M4 1h10v10H4z");
+  if (series.mark == Mark::kSpans) shape = path("M9 0v12");
   if (series.mark == Mark::kTicks) shape = path("M5 2v8M9 2v8M13 2v8");
   const std::string key = R"(<svg width="22" height="12">)" + group(series.mark, colour, shape) + "</svg>";
   return html::tag("span", Html::raw(key) + series.label);
@@ -166,6 +174,7 @@ class Canvas {
 
   [[nodiscard]] std::string shapes(const Series& series) const {
     const Mark mark = series.mark;
+    if (mark == Mark::kBand) return band(series);
     const bool is_crowded = std::ranges::any_of(
         plot_.series, [](const Series& any) { return any.mark == Mark::kPoints && any.x.size() > 60; });
     std::string circles;
@@ -181,6 +190,8 @@ class Canvas {
         circles += circle(x, y, mark == Mark::kRings ? 8 : is_crowded ? 2.2 : 3.5);
       } else if (mark == Mark::kTicks) {
         steps += fmt::format("M{:.1f} {}v-7", x, kBottom);
+      } else if (mark == Mark::kSpans) {
+        steps += fmt::format("M{:.1f} {:.1f}V{:.1f}", x, y, up(y_.share(series.high.at(i))));
       } else if (mark == Mark::kBars) {
         steps += bar(series, x, y);
       } else if (was_joined && mark == Mark::kSteps) {
@@ -195,6 +206,22 @@ class Canvas {
  private:
   [[nodiscard]] double across(double share) const { return left_ + share * (kRight - left_); }
   [[nodiscard]] static double up(double share) { return kBottom - share * (kBottom - kTop); }
+
+  /// An outline for each stretch that has values.
+  [[nodiscard]] std::string band(const Series& series) const {
+    std::string steps;
+    std::string back;
+    for (std::size_t i = 0; i <= series.x.size(); ++i) {
+      if (i == series.x.size() || std::isnan(series.y.at(i) + series.high.at(i))) {
+        if (!back.empty()) steps += std::exchange(back, "") + "z";
+        continue;
+      }
+      const double x = across(x_.share(series.x[i]));
+      steps += fmt::format("{}{:.1f} {:.1f}", back.empty() ? 'M' : 'L', x, up(y_.share(series.y[i])));
+      back.insert(0, fmt::format("L{:.1f} {:.1f}", x, up(y_.share(series.high[i]))));
+    }
+    return path(steps);
+  }
 
   [[nodiscard]] std::string bar(const Series& series, double x, double y) const {
     double before = 0;

@@ -25,6 +25,9 @@ enum class Mark : std::uint8_t {
   kRings,  ///< Circles around points of another series.
   kBars,   ///< From the bottom of the plot, a unit of x apart. Several series of bars stand side by side.
   kTicks,  ///< Along the bottom, at each x. They need no y.
+  kThin,   ///< A thin line.
+  kBand,   ///< The area from y up to `high`.
+  kSpans,  ///< At each x, a stroke from y up to `high`.
 };
 
 inline constexpr int kGrey = 7;
@@ -36,6 +39,8 @@ struct Series {
   std::vector<double> x;
   std::vector<double> y;
   std::optional<int> colour;  ///< From 0 to kGrey. By default they follow the order of the series.
+  std::vector<double> high;
+  bool sets_scale = true;  ///< Otherwise whatever is off the plot is drawn at its edge.
 };
 
 struct Plot {

@@ -6,6 +6,8 @@
 #include "engine/formula/print/exports.hpp"
 #include "engine/formula/symbols.hpp"
 #include "engine/results/formats.hpp"
+#include "engine/results/tables.hpp"
+#include "engine/results/warnings.hpp"
 #include "engine/support/strings.hpp"
 
 namespace gpsr {
@@ -14,51 +16,66 @@ namespace {
 using html::tag;
 
 Html formula(const FrontRow& row, const Samples& samples) {
-  return Html::raw(mathml(row.model.expression.with_digits(row.readable_digits), symbols_of(samples.variables)));
+  return Html::raw(wrapping_mathml(row.model.expression.with_digits(row.readable_digits), symbols_of(samples.variables)));
 }
 
 Html pick(const Results& results) {
   const Samples& samples = results.data.samples;
-  const FrontRow& pick = results.outcome.front.rows.at(results.outcome.front.best);
+  const FrontRow& pick = results.review.pick();
   const Html left = tag("math", tag("mtext", samples.target_name, "variable") + tag("mo", "="));
   Html text = tag("div", left + formula(pick, samples), "formula") + tag("code", pick.text);
-  for (const Variable& variable : renamed_variables(results.outcome.front, samples)) {
+  for (const Variable& variable : renamed_variables(results)) {
     text += tag("div", tag("code", variable.symbol) + " is the column " + tag("code", variable.column), "note");
   }
+  text += tag("p", describe_noise(results));
   for (const std::string& warning : all_warnings(results)) text += tag("p", "Warning: " + warning, "warning");
   return text;
 }
 
-Html front(const Results& results) {
-  const Front& front = results.outcome.front;
-  const std::vector<std::vector<std::string>> figures = front_figures(results);
+/// The pick is marked, if it is among them.
+Html model_table(std::span<const ReviewedRow> models, std::span<const std::string> labels, std::size_t pick,
+                 const Samples& samples, bool has_weights) {
+  const std::vector<std::vector<std::string>> figures = figures_of(models, has_weights);
   std::vector<html::Row> rows;
-  for (std::size_t i = 0; i < front.rows.size(); ++i) {
+  for (std::size_t i = 0; i < models.size(); ++i) {
     html::Row& row = rows.emplace_back(figures[i + 1].begin(), figures[i + 1].end());
-    row.insert(row.begin(), i == front.best ? "pick" : "");
-    row.push_back(formula(front.rows[i], results.data.samples));
+    row.insert(row.begin(), i == pick ? "pick" : (i < labels.size() ? labels[i] : ""));
+    row.push_back(formula(models[i], samples));
   }
   html::Row head(figures.front().begin(), figures.front().end());
   head.insert(head.begin(), "");
   head.emplace_back("formula");
-  return html::table(head, rows, front.best);
+  return html::table(head, rows, pick);
+}
+
+Html rivals(const Results& results) {
+  const Review& review = results.review;
+  if (review.alternatives.empty() && review.given.empty()) return {};
+  std::vector<ReviewedRow> models{review.pick()};
+  std::vector<std::string> labels(1);
+  for (const auto& [list, name] : {std::pair(&review.alternatives, "alternative"), std::pair(&review.given, "yours")}) {
+    for (std::size_t i = 0; i < list->size(); ++i) labels.push_back(fmt::format("{} {}", name, i + 1));
+    models.insert(models.end(), list->begin(), list->end());
+  }
+  return html::section("Beside the pick",
+                       model_table(models, labels, 0, results.data.samples, true) +
+                           tag("p", "A weight is a formula's probability, given the data, if one of these is right.", "note"));
 }
 
 Html constants(const Results& results) {
-  const Model& model = results.review.pick;
+  const Model& model = results.review.pick().model;
   if (model.constants().empty()) return {};
   std::vector<html::Row> rows;
   for (const Parameter& constant : model.constants()) {
-    std::string error = constant.is_identified ? "unknown: too few rows" : "not determined by the data";
-    if (constant.standard_error) error = fmt::format("{:.2g}", *constant.standard_error);
-    rows.push_back({tag("code", constant.name), fmt::format("{:.10g}", constant.value), error});
+    rows.push_back({tag("code", constant.name), fmt::format("{:.10g}", constant.value), value_and_error(constant).second,
+                    constant.kind == Parameter::Kind::kRounded ? "rounded" : ""});
   }
   return html::section("The pick's constants",
                        tag("p", tag("code", model.named_text(symbols_of(results.data.samples.variables)))) +
-                           html::table({"", "value", "standard error"}, rows) +
+                           html::table({"", "value", "standard error", ""}, rows) +
                            tag("p",
-                               "The errors are for the run's loss. They take the formula as given and the "
-                               "residuals as independent, and so leave out any doubt about its form.",
+                               "The errors take the formula's form and the model of the noise as given. The interval in the plots "
+ "also has the doubt about the form.",
                                "note"));
 }
 
@@ -75,11 +92,14 @@ Html repetition(const Results& results) {
 
 std::string report_html(const Results& results, std::span<const Progress> history) {
   const Html about = Html(results.data.summary + ".") + Html::raw("<br/>") + describe_end(results.outcome) + ".";
-  return html::page("Formulas for " + excerpt(results.data.samples.target_name),
-                    tag("p", about, "note") + html::section("The pick", pick(results)) +
-                        html::section("Plots", report_plots(results, history)) + constants(results) +
-                        html::section("The front", front(results)) +
-                        html::section("To run it again", repetition(results)));
+  const Review& review = results.review;
+  Html body = tag("p", about, "note") + html::section("The pick", pick(results)) + html::section("Plots", fit_plots(results)) +
+              constants(results) + rivals(results);
+  if (results.outcome.stopped_by != StopReason::kFit) {
+    body += html::section("The front", model_table(review.front, {}, review.best, results.data.samples, false)) +
+            html::section("The search", search_plots(results, history)) + html::section("To run it again", repetition(results));
+  }
+  return html::page("Formulas for " + excerpt(results.data.samples.target_name), body);
 }
 
 }  // namespace gpsr

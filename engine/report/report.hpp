@@ -11,7 +11,13 @@ namespace gpsr {
 /// A run's report.html. Its size does not grow with the rows. `history` is a History's outline.
 std::string report_html(const Results& results, std::span<const Progress> history);
 
-/// The pick against the data, its residuals, the front, and the search's convergence.
-Html report_plots(const Results& results, std::span<const Progress> history);
+/// The colours that the plots share.
+enum Colour : std::uint8_t { kTraining, kPick, kValidation, kGiven, kBadReading };
+
+/// The pick with its interval and its rivals against the data, and its residuals against each input.
+Html fit_plots(const Results& results);
+
+/// The front, and the search's convergence.
+Html search_plots(const Results& results, std::span<const Progress> history);
 
 }  // namespace gpsr

@@ -9,33 +9,68 @@
 
 #include "engine/config/load.hpp"
 #include "engine/formula/print/text.hpp"
+#include "engine/results/warnings.hpp"
 #include "engine/support/strings.hpp"
 
 namespace gpsr {
 namespace {
 
-Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
+Json or_null(std::optional<double> value) { return value && std::isfinite(*value) ? Json(*value) : Json(); }
 
-Json row_json(const Results& results, std::size_t index) {
-  const FrontRow& row = results.outcome.front.rows.at(index);
+Json parameters_json(const Model& model) {
+  Json object = Json::object();
+  for (const Parameter& parameter : model.constants()) {
+    Json& entry = object[parameter.name];
+    entry["value"] = parameter.value;
+    entry["standard_error"] = or_null(parameter.standard_error);
+    entry["rounded"] = parameter.kind == Parameter::Kind::kRounded;
+  }
+  return object;
+}
+
+Json row_json(const ReviewedRow& row, const Samples& samples) {
   Json object;
   object["expression"] = row.text;
   object["complexity"] = row.complexity;
   object["loss"] = row.loss;
   object["mse"] = row.mse;
   object["r2"] = or_null(row.r2);
-  if (results.review.validation.empty()) return object;
-  object["validation_mse"] = or_null(results.review.validation[index].mse);
-  object["validation_r2"] = or_null(results.review.validation[index].r2);
+  if (row.validation) {
+    object["validation_mse"] = or_null(row.validation->mse);
+    object["validation_r2"] = or_null(row.validation->r2);
+  }
+  if (row.chi2) object["chi2"] = *row.chi2;
+  if (row.weight) object["weight"] = *row.weight;
+  object["form"] = row.model.named_text(symbols_of(samples.variables));
+  object["parameters"] = parameters_json(row.model);
+  Json& errors = object["errors"];
+  errors["deviation"] = or_null(row.model.deviation);
+  errors["freedom"] = or_null(row.model.freedom);
+  errors["covariance_root"] = row.model.covariance_root;
   return object;
 }
 
-std::string show_loss(std::optional<double> loss) { return loss ? fmt::format("{:.3e}", *loss) : "-"; }
+Json rows_json(std::span<const ReviewedRow> rows, const Samples& samples) {
+  Json list = Json::array();
+  for (const ReviewedRow& row : rows) list.push_back(row_json(row, samples));
+  return list;
+}
 
-std::string show_r2(std::optional<double> r2) {
-  if (!r2) return "-";
-  // A constant model's R² is zero give or take rounding, which would print as -0.000000.
-  return *r2 < -100 ? fmt::format("{:.1e}", *r2) : fmt::format("{:.6f}", std::abs(*r2) < 5e-7 ? 0 : *r2);
+Json noise_json(const Results& results) {
+  const Noise& noise = results.outcome.front.noise;
+  const Mixture& mixture = results.review.mixture;
+  Json object;
+  object["summary"] = describe_noise(results);
+  object["proportional_floor"] = or_null(mixture.proportional_floor);
+  object["correlation"] = noise.correlation;
+  object["typical_weight"] = mixture.typical_weight;
+  object["bad_readings"] = Json::array();
+  for (const std::size_t row : noise.outliers) {
+    Json& entry = object["bad_readings"].emplace_back();
+    entry["line"] = line_of(results.data, row);
+    entry["value"] = results.data.samples.target[row];
+  }
+  return object;
 }
 
 /// The shortest text that reads back as the same number, or an empty cell.
@@ -43,19 +78,20 @@ std::string cell(std::optional<double> value) {
   return value && std::isfinite(*value) ? fmt::format("{}", *value) : "";
 }
 
+}  // namespace
+
 std::string_view status_name(FormulaFit::Status status) {
   if (status == FormulaFit::Status::kConverged) return "converged";
   return status == FormulaFit::Status::kNotIdentifiable ? "not_identifiable" : "not_converged";
 }
 
-}  // namespace
-
 std::string_view stop_reason_name(StopReason reason) {
-  constexpr std::array kNames{"seconds", "generations", "evaluations", "loss", "exact", "interrupt"};
+  constexpr std::array kNames{"seconds", "generations", "evaluations", "loss", "exact", "interrupt", "fit"};
   return kNames.at(static_cast<int>(reason));
 }
 
 std::string describe_end(const Outcome& outcome) {
+  if (outcome.stopped_by == StopReason::kFit) return fmt::format("Fitted in {:.2f} s", outcome.seconds);
   std::string cause = fmt::format("Reached the limit on {}", stop_reason_name(outcome.stopped_by));
   if (outcome.stopped_by == StopReason::kExact) cause = "Found an exact fit";
   if (outcome.stopped_by == StopReason::kInterrupt) cause = "Interrupted";
@@ -68,36 +104,6 @@ std::vector<std::string> all_warnings(const Results& results) {
   std::vector<std::string> warnings = results.data.warnings;
   warnings.insert(warnings.end(), results.review.warnings.begin(), results.review.warnings.end());
   return warnings;
-}
-
-std::vector<Variable> renamed_variables(const Front& front, const Samples& samples) {
-  std::vector<Variable> renamed;
-  for (int i = 0; i < std::ssize(samples.variables); ++i) {
-    const Variable& variable = samples.variables[i];
-    const auto reads_it = [&](const FrontRow& row) { return row.model.expression.reads(i); };
-    if (variable.symbol != variable.column && std::ranges::any_of(front.rows, reads_it)) renamed.push_back(variable);
-  }
-  return renamed;
-}
-
-std::vector<std::vector<std::string>> front_figures(const Results& results) {
-  const std::vector<FrontRow>& models = results.outcome.front.rows;
-  const std::vector<ValidationScore>& validation = results.review.validation;
-  std::vector<std::vector<std::string>> rows(models.size() + 1);
-  const auto add_column = [&](const char* heading, auto show) {
-    rows.front().emplace_back(heading);
-    for (std::size_t i = 0; i < models.size(); ++i) rows[i + 1].push_back(show(i));
-  };
-  add_column("complexity", [&](std::size_t i) { return std::to_string(models[i].complexity); });
-  if (results.outcome.config.loss != LossKind::kSquared) {
-    add_column("loss", [&](std::size_t i) { return show_loss(models[i].loss); });
-  }
-  add_column("mse", [&](std::size_t i) { return show_loss(models[i].mse); });
-  add_column("r2", [&](std::size_t i) { return show_r2(models[i].r2); });
-  if (validation.empty()) return rows;
-  add_column("validation mse", [&](std::size_t i) { return show_loss(validation[i].mse); });
-  add_column("validation r2", [&](std::size_t i) { return show_r2(validation[i].r2); });
-  return rows;
 }
 
 std::string result_json(const Results& results) {
@@ -125,72 +131,45 @@ std::string result_json(const Results& results) {
     entry["symbol"] = variable.symbol;
   }
   result["warnings"] = all_warnings(results);
-  result["best"] = row_json(results, outcome.front.best);
-  for (std::size_t i = 0; i < outcome.front.rows.size(); ++i) result["front"].push_back(row_json(results, i));
+  for (std::size_t i = 0; i < samples.inputs.size(); ++i) {
+    const auto [low, high] = std::ranges::minmax(samples.inputs[i]);
+    result["ranges"].push_back({low, high});
+  }
+  result["noise"] = noise_json(results);
+  result["best"] = row_json(results.review.pick(), samples);
+  result["alternatives"] = rows_json(results.review.alternatives, samples);
+  result["given"] = rows_json(results.review.given, samples);
+  result["front"] = rows_json(results.review.front, samples);
   result["config"] = config_to_json(outcome.config);
   return json_text(result);
 }
 
 std::string front_csv(const Results& results) {
-  const Front& front = results.outcome.front;
+  const Review& review = results.review;
   std::string text = "complexity,loss,mse,r2,validation_mse,validation_r2,best,expression\n";
-  for (std::size_t i = 0; i < front.rows.size(); ++i) {
-    const FrontRow& row = front.rows[i];
-    const ValidationScore validation =
-        results.review.validation.empty() ? ValidationScore() : results.review.validation[i];
+  for (const ReviewedRow& row : review.front) {
+    const ValidationScore validation = row.validation.value_or(ValidationScore());
     text += fmt::format("{},{},{},{},{},{},{},\"{}\"\n", row.complexity, cell(row.loss), cell(row.mse), cell(row.r2),
-                        cell(validation.mse), cell(validation.r2), i == front.best ? 1 : 0, row.text);
+                        cell(validation.mse), cell(validation.r2), &row == &review.pick() ? 1 : 0, row.text);
   }
   return text;
 }
 
-std::string front_table(const Results& results) {
-  const Front& front = results.outcome.front;
-  const std::vector<std::vector<std::string>> figures = front_figures(results);
-  const std::vector<std::string> symbols = symbols_of(results.data.samples.variables);
-  std::string text;
-  for (std::size_t row = 0; row < figures.size(); ++row) {
-    text += row == front.best + 1 ? "* " : "  ";
-    for (std::size_t i = 0; i < figures[row].size(); ++i) {
-      text += fmt::format("{:>{}}  ", figures[row][i], std::max<std::size_t>(figures.front()[i].size(), 10));
-    }
-    const FrontRow* const shown = row == 0 ? nullptr : &front.rows[row - 1];
-    text += (shown == nullptr ? "formula" : print(shown->model.expression, symbols, shown->readable_digits)) + "\n";
+std::string fit_json(const FormulaFit& fit, const Results& results) {
+  const ReviewedRow& row = results.review.pick();
+  Json result;
+  result["parameters"] = parameters_json(row.model);
+  for (Json& entry : result["parameters"]) entry.erase("rounded");
+  result["rss"] = or_null(fit.rss);
+  result["status"] = status_name(fit.status);
+  if (row.chi2) result["chi2"] = or_null(row.chi2);
+  const std::size_t count = row.model.constants().size();
+  result["covariance"] = Json::array();
+  for (std::size_t a = 0; a < count; ++a) {
+    Json& line = result["covariance"].emplace_back();
+    for (std::size_t b = 0; b < count; ++b) line.push_back(or_null(row.model.covariance(a, b)));
   }
-  text += fmt::format("\n* {} = {}\n", results.data.samples.target_name, front.rows.at(front.best).text);
-  for (const Variable& variable : renamed_variables(front, results.data.samples)) {
-    text += fmt::format("  {} is the column {}\n", variable.symbol, quote(variable.column));
-  }
-  return text;
-}
-
-// A line for each parameter. The names are identifiers, so none needs escaping.
-std::string fit_json(const FormulaFit& fit) {
-  const auto number = [](std::optional<double> value) { return cell(value).empty() ? "null" : cell(value); };
-  std::string entries;
-  for (const Parameter& parameter : fit.model.constants()) {
-    entries += fmt::format("{}\n    \"{}\": {{\"value\": {}, \"standard_error\": {}}}", entries.empty() ? "" : ",",
-                           parameter.name, number(parameter.value), number(parameter.standard_error));
-  }
-  return fmt::format("{{\n  \"parameters\": {{{}\n  }},\n  \"rss\": {},\n  \"status\": \"{}\"\n}}\n", entries,
-                     number(fit.rss), status_name(fit.status));
-}
-
-std::string fit_table(const FormulaFit& fit, const Samples& samples) {
-  std::size_t width = std::string_view("constant").size();
-  for (const Parameter& parameter : fit.model.constants()) width = std::max(width, parameter.name.size());
-  const auto row = [&](std::string_view name, std::string_view value, std::string_view error) {
-    return fmt::format("{:<{}}  {:>17}  {:>16}\n", name, width, value, error);
-  };
-  std::string text = row("constant", "value", "standard error");
-  for (const Parameter& parameter : fit.model.constants()) {
-    const std::string_view lack = parameter.is_identified ? "-" : "not identifiable";
-    text += row(parameter.name, fmt::format("{:.10g}", parameter.value),
-                parameter.standard_error ? fmt::format("{:.4g}", *parameter.standard_error) : lack);
-  }
-  return text + fmt::format("\nresidual sum of squares: {:.10g}, with {} of freedom\nstatus: {}\n\n{} = {}\n", fit.rss,
-                            count_of(fit.freedom, "degree"), status_name(fit.status), samples.target_name,
-                            print(fit.model.expression, symbols_of(samples.variables)));
+  return json_text(result);
 }
 
 }  // namespace gpsr

@@ -61,7 +61,52 @@ Inputs read_with_fallback(const SavedModel& model, const DataConfig& config) {
 
 }  // namespace
 
-Predictions predict(const SavedModel& model, const DataConfig& config) {
+Band saved_band(const SavedModel& model, const ColumnFinder& find, std::size_t rows, double level) {
+  if (!(level > 0 && level < 1)) {
+    throw InputError(fmt::format("the interval's level is {}, and must be between 0 and 1, such as 0.95.", level));
+  }
+  if (model.mixture.components.empty()) {
+    throw InputError("this result is from a gpsr that stored no errors, so it has no intervals. Run it again, or add --resume.");
+  }
+  const Mixture& mixture = model.mixture;
+  std::vector<std::vector<double>> columns(model.variables.size());
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    const auto reads_it = [&](const Mixture::Component& component) { return component.model.expression.reads(i); };
+    if (std::ranges::none_of(mixture.components, reads_it)) continue;
+    columns[i].assign(rows, kNaN);
+    if (const auto column = find(model.variables[i].column)) std::ranges::copy(*column, columns[i].begin());
+  }
+  std::vector<double> weights;
+  if (const auto name = model.sigma ? model.sigma : model.weights) {
+    for (const double value : find(*name).value_or(std::span<const double>())) {
+      weights.push_back(model.sigma ? (value > 0 ? 1 / (value * value) : kNaN) : value);
+    }
+  }
+  return prediction_band(mixture, columns, rows, weights, level);
+}
+
+std::optional<std::pair<std::string, std::size_t>> outside_the_data(const SavedModel& model, Columns inputs) {
+  // New rows that are drawn like the old ones pass the ends by a little.
+  constexpr double kMargin = 0.02;
+  std::size_t count = 0;
+  std::optional<std::pair<std::string, std::size_t>> first;
+  for (std::size_t row = 0; !model.ranges.empty() && row < inputs[0].size(); ++row) {
+    for (std::size_t i = 0; i < model.ranges.size(); ++i) {
+      const auto [low, high] = model.ranges[i];
+      if (!(std::max(low - inputs[i][row], inputs[i][row] - high) > kMargin * (high - low))) continue;
+      if (count++ == 0) {
+        first = {fmt::format("{} is {}, outside the data's range of {:.6g} to {:.6g}", quote(model.equation.inputs[i].column),
+                             inputs[i][row], low, high),
+                 row};
+      }
+      break;
+    }
+  }
+  if (first) first->first += fmt::format(", so the prediction is an extrapolation ({} in all).", count_of(count, "row"));
+  return first;
+}
+
+Predictions predict(const SavedModel& model, const DataConfig& config, std::optional<double> level) {
   Inputs inputs = read_with_fallback(model, config);
   Table& table = inputs.table;
   const std::size_t rows = table.rows();
@@ -86,6 +131,17 @@ Predictions predict(const SavedModel& model, const DataConfig& config) {
   };
   blank(false, "an input is missing");
   blank(true, "the formula is not finite here");
+  if (const auto outside = outside_the_data(model, columns)) {
+    result.warnings.push_back(fmt::format("{}:{}: {}", table.file, table.line_of(outside->second), outside->first));
+  }
+  const ColumnFinder find = [&](const std::string& name) -> std::optional<std::span<const double>> {
+    auto column = std::ranges::find(table.columns, name, &Column::name);
+    if (column == table.columns.end()) {
+      column = std::ranges::find(table.columns, fold(name), [](const Column& other) { return fold(other.name); });
+    }
+    return column == table.columns.end() ? std::nullopt : std::optional(std::span<const double>(column->values));
+  };
+  if (level) result.band = saved_band(model, find, rows, *level);
   return result;
 }
 

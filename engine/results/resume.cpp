@@ -17,7 +17,7 @@ constexpr const char* kWayOut = "or start afresh with --overwrite or another --o
 bool may_change(const std::string& key) {
   return key.starts_with("stop.") || key.starts_with("checkpoint.") ||
          is_among(key,
-                  "device runner threads output preset data.path data.separator data.decimal data.encoding "
+                  "device runner threads output preset pick data.path data.separator data.decimal data.encoding "
                   "data.header data.missing");
 }
 

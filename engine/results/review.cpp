@@ -1,53 +1,102 @@
 #include "engine/results/review.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "engine/data/objective.hpp"
 #include "engine/data/statistics.hpp"
+#include "engine/data/subsample.hpp"
 #include "engine/fit/likelihood.hpp"
-#include "engine/formula/domain/singularities.hpp"
+#include "engine/results/warnings.hpp"
 
 namespace gpsr {
 namespace {
 
-std::vector<ValidationScore> score(const Front& front, const Samples& samples) {
+/// The errors of formulas other than the pick are scaled from those on so many rows.
+constexpr std::size_t kRowsForErrors = 1024;
+
+ValidationScore validate(const Expression& expression, const Samples& samples) {
   const RowMean mean(samples.rows(), samples.weights);
+  const std::vector<double> residuals = residuals_of(expression, samples);
+  const double mse = mean([&](std::size_t i) { return residuals[i] * residuals[i]; });
+  if (!std::isfinite(mse)) return {};
   const double variance = mean.variance(samples.target);
-  std::vector<ValidationScore> scores;
-  for (const FrontRow& row : front.rows) {
-    const std::vector<double> residuals = residuals_of(row.model.expression, samples);
-    const double mse = mean([&](std::size_t i) { return residuals[i] * residuals[i]; });
-    ValidationScore& score = scores.emplace_back();
-    if (std::isfinite(mse)) score.mse = mse;
-    if (std::isfinite(mse) && std::isnormal(variance)) score.r2 = 1 - mse / variance;
+  return {mse, std::isnormal(variance) ? std::optional(1 - mse / variance) : std::nullopt};
+}
+
+double independent_rows(std::size_t rows, double correlation) {
+  return static_cast<double>(rows) * (1 - correlation) / (1 + correlation);
+}
+
+class Reviewer {
+ public:
+  /// The rows are the user's own, of which the search may have merged some.
+  Reviewer(const FittedRows& rows, const Samples& validation)
+      : rows_(rows),
+        validation_(validation),
+        sample_(stratified_sample(rows.samples(), rows.objective().weights, kRowsForErrors)) {}
+
+  [[nodiscard]] std::vector<ReviewedRow> scored(std::span<const FrontRow> rows) const {
+    const Samples& samples = rows_.samples();
+    const double weight = std::accumulate(samples.weights.begin(), samples.weights.end(), 0.0);
+    std::vector<ReviewedRow> result;
+    for (const FrontRow& row : rows) {
+      ReviewedRow& reviewed = result.emplace_back(ReviewedRow{row});
+      if (validation_.rows() > 0) reviewed.validation = validate(row.model.expression, validation_);
+      if (samples.has_error_bars) reviewed.chi2 = row.mse * weight;
+    }
+    return result;
   }
-  return scores;
+
+  void add_errors(Model& model, bool is_pick) const {
+    const std::size_t all = rows_.samples().rows();
+    if (is_pick || all == sample_.rows()) {
+      estimate_errors(model, rows_.samples(), rows_.objective().weights, rows_.objective().loss, rows_.correlation());
+    } else {
+      const double correlation = std::pow(rows_.correlation(), static_cast<double>(all) / kRowsForErrors);
+      estimate_errors(model, sample_, sample_.weights, rows_.objective().loss, correlation);
+      const double factor =
+          std::sqrt(independent_rows(kRowsForErrors, correlation) / independent_rows(all, rows_.correlation()));
+      for (std::size_t k = 0; k < model.covariance_root.size(); ++k) {
+        for (double& entry : model.covariance_root[k]) entry *= factor;
+        if (std::optional<double>& error = model.parameters[k].standard_error) *error *= factor;
+      }
+    }
+    model.deviation /= rows_.unit_size().value_or(1);
+  }
+
+ private:
+  const FittedRows& rows_;
+  const Samples& validation_;
+  Samples sample_;
+};
+
+Mixture mixture_of(const Review& review, const Noise& noise, const FittedRows& rows) {
+  Mixture mixture{{{review.pick().model, review.pick().weight.value_or(1)}}};
+  for (const ReviewedRow& row : review.alternatives) {
+    if (review.pick().weight && row.weight > 0) mixture.components.push_back({row.model, *row.weight});
+  }
+  if (rows.unit_size()) mixture.proportional_floor = noise.floor;
+  if (!rows.samples().weights.empty()) mixture.typical_weight = quantile(rows.samples().weights, 0.5);
+  return mixture;
 }
 
 }  // namespace
 
 Review review_front(const Outcome& outcome, const LoadedSamples& data) {
   const Front& front = outcome.front;
-  const Samples& samples = data.samples;
-  Review review{.pick = front.rows.at(front.best).model};
-  // On the user's own rows, of which the search may have merged some.
-  const Objective objective = objective_of(samples, outcome.config.loss, outcome.config.loss_threshold);
-  estimate_errors(review.pick, samples, objective.weights, objective.loss);
-  review.warnings = SingularityCheck(review.pick.expression, samples.inputs).warnings(samples.variables);
-  if (outcome.progress.generations == 0) {
-    review.warnings.emplace_back(
-        "No generation was completed, so no formula was searched for. Allow more time, or lower population.size or "
-        "data.search_rows.");
+  const FittedRows rows(data.samples, front.noise, outcome.config.loss_kind(), outcome.config.loss_threshold);
+  const Reviewer reviewer(rows, data.validation);
+  Review review{reviewer.scored(front.rows), front.best, reviewer.scored(front.alternatives), reviewer.scored(front.given)};
+  if (outcome.config.pick == Pick::kValidation && outcome.stopped_by != StopReason::kExact) {
+    const auto error = [](const ReviewedRow& row) { return row.validation.value_or(ValidationScore()).mse.value_or(kInfinity); };
+    review.best = std::ranges::min_element(review.front, {}, error) - review.front.begin();
   }
-  if (front.noise_is_proportional) {
-    review.warnings.emplace_back(R"(The residuals grow with the target. Setting loss to "relative" would suit them.)");
+  for (std::vector<ReviewedRow>* list : {&review.front, &review.alternatives, &review.given}) {
+    for (ReviewedRow& row : *list) reviewer.add_errors(row.model, &row == &review.pick());
   }
-  if (data.validation.rows() > 0) {
-    review.validation = score(front, data.validation);
-    if (!review.validation[front.best].mse) {
-      review.warnings.emplace_back("The formula has no finite value on some of the validation rows.");
-    }
-  }
+  review.mixture = mixture_of(review, front.noise, rows);
+  review.warnings = warnings_about(review, outcome, data, rows);
   return review;
 }
 

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "engine/data/load.hpp"
-#include "engine/fit/model.hpp"
-#include "engine/formula/expression.hpp"
+#include "engine/fit/prediction.hpp"
 #include "engine/run/run.hpp"
 
 namespace gpsr {
@@ -18,10 +17,21 @@ struct ValidationScore {
   std::optional<double> r2;
 };
 
+/// Its model has its errors. Under proportional noise, the deviation is a share of the value.
+struct ReviewedRow : FrontRow {
+  std::optional<ValidationScore> validation;  ///< If rows were held out.
+  std::optional<double> chi2;                 ///< With error bars.
+};
+
 struct Review {
-  Model pick;                               ///< With its errors.
-  std::vector<ValidationScore> validation;  ///< For each model of the front. Empty where no rows were held out.
-  std::vector<std::string> warnings;        ///< About the pick.
+  std::vector<ReviewedRow> front;
+  std::size_t best = 0;
+  std::vector<ReviewedRow> alternatives;
+  std::vector<ReviewedRow> given;
+  Mixture mixture;                    ///< Of the pick, with its alternatives if it was picked among them.
+  std::vector<std::string> warnings;  ///< About the pick.
+
+  [[nodiscard]] const ReviewedRow& pick() const { return front.at(best); }
 };
 
 Review review_front(const Outcome& outcome, const LoadedSamples& data);

@@ -29,11 +29,48 @@ DataConfig reading_of(const Json& result, const std::string& file) {
   Json document = Json::object();
   if (result.contains("config") && result.at("config").contains("data")) {
     const Json& data = result.at("config").at("data");
-    for (const char* key : {"missing", "separator", "decimal", "encoding", "header"}) {
+    for (const char* key : {"weights", "sigma", "missing", "separator", "decimal", "encoding", "header"}) {
       if (data.contains(key)) document["data"][key] = data.at(key);
     }
   }
   return make_config(document, {file, {}}).data;
+}
+
+double number_or(const Json& value, double none) { return value.is_null() ? none : value.get<double>(); }
+
+Model model_in(const Json& row, std::vector<std::string> symbols) {
+  std::vector<Expression> leaves;
+  for (int i = 0; i < std::ssize(symbols); ++i) leaves.push_back(Expression::variable(i));
+  std::vector<std::string> names;
+  for (const auto& item : row.at("parameters").items()) {
+    leaves.push_back(Expression::parameter(static_cast<int>(names.size()), number_or(item.value().at("value"), kNaN)));
+    symbols.push_back(names.emplace_back(item.key()));
+  }
+  Model model = named_model(parse(row.at("form").get<std::string>(), symbols).substituted(leaves), names);
+  const Json& errors = row.at("errors");
+  model.deviation = number_or(errors.at("deviation"), kNaN);
+  model.freedom = number_or(errors.at("freedom"), kInfinity);
+  for (const Json& entries : errors.at("covariance_root")) {
+    std::vector<double>& line = model.covariance_root.emplace_back();
+    for (const Json& entry : entries) line.push_back(number_or(entry, kNaN));
+    if (line.size() > names.size()) model.covariance_root.clear();
+  }
+  if (model.covariance_root.size() != names.size()) throw InputError("a model's errors do not match its parameters.");
+  return model;
+}
+
+/// A formula of the front stands alone, unless it was picked among the alternatives.
+Mixture mixture_in(const Json& result, const Json& row, const std::vector<std::string>& symbols) {
+  if (!row.contains("errors")) return {};
+  const Json& noise = result.at("noise");
+  Mixture mixture{{{model_in(row, symbols), row.value("weight", 1.0)}}};
+  for (const Json& other : result.at("alternatives")) {
+    const auto weight = other.at("weight").get<double>();
+    if (row.contains("weight") && weight > 0) mixture.components.push_back({model_in(other, symbols), weight});
+  }
+  if (!noise.at("proportional_floor").is_null()) mixture.proportional_floor = noise.at("proportional_floor").get<double>();
+  mixture.typical_weight = noise.at("typical_weight").get<double>();
+  return mixture;
 }
 
 SavedModel read_model(const Json& result, std::optional<int> complexity, const std::string& file) {
@@ -46,12 +83,17 @@ SavedModel read_model(const Json& result, std::optional<int> complexity, const s
     variables.push_back({entry.at("column").get<std::string>(), entry.at("symbol").get<std::string>()});
   }
   const DataConfig reading = reading_of(result, file);
-  SavedModel model{.text = choose_row(result, complexity, file).at("expression").get<std::string>(),
+  const Json& row = choose_row(result, complexity, file);
+  SavedModel model{.text = row.at("expression").get<std::string>(),
                    .equation = {.target = result.contains("target") ? result.at("target").get<std::string>() : "y"},
                    .missing = reading.missing,
-                   .format = reading.format};
+                   .format = reading.format,
+.variables = variables,
+.weights = reading.weights};
+  if (const auto* column = std::get_if<std::string>(&reading.sigma)) model.sigma = *column;
   try {
     model.equation.expression = parse(model.text, symbols_of(variables));
+    model.mixture = mixture_in(result, row, symbols_of(variables));
   } catch (const InputError& error) {
     throw InputError(file + ": " + error.what());
   }
@@ -60,6 +102,9 @@ SavedModel read_model(const Json& result, std::optional<int> complexity, const s
     if (!model.equation.expression.reads(i)) continue;
     renumbered[i] = Expression::variable(static_cast<int>(model.equation.inputs.size()));
     model.equation.inputs.push_back(variables[i]);
+    if (!result.contains("ranges")) continue;
+    const Json& range = result.at("ranges").at(i);
+    model.ranges.push_back({range.at(0).get<double>(), range.at(1).get<double>()});
   }
   model.equation.expression = model.equation.expression.substituted(renumbered);
   return model;

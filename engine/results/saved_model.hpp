@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/data/options.hpp"
+#include "engine/fit/prediction.hpp"
 #include "engine/formula/print/text.hpp"
 
 namespace gpsr {
@@ -15,6 +16,13 @@ struct SavedModel {
   Equation equation;  ///< Its inputs are those that it reads, in the run's order.
   Missing missing = Missing::kError;
   FileFormat format;  ///< What the run's config settled about its file.
+  std::vector<Interval> ranges;  ///< Of the equation's inputs on the run's rows. Empty in the oldest results.
+
+  // For intervals.
+  std::vector<Variable> variables;  ///< All of the run's, which the mixture's models may read.
+  Mixture mixture;                  ///< It has no components if the result stores no errors.
+  std::optional<std::string> weights;  ///< The run's column of weights, or else
+  std::optional<std::string> sigma;    ///< of error bars.
 };
 
 /// The pick of the run in `folder`, or its front's formula of that complexity. Throws InputError if there is none, or

@@ -34,12 +34,14 @@ Message encode_decision(const Decision& decision) {
   Message message;
   if (decision.stop) message["stop"] = encode<StopReason>({&*decision.stop, 1});
   if (decision.checkpoint) message["checkpoint"] = {};
+  if (decision.factors) message["factors"] = encode<double>(*decision.factors);
   return message;
 }
 
 Decision decision_in(const Message& message) {
   Decision decision{.checkpoint = message.contains("checkpoint")};
   if (message.contains("stop")) decision.stop = decode<StopReason>(message, "stop", 1)[0];
+  if (message.contains("factors")) decision.factors = decode<double>(message, "factors");
   return decision;
 }
 

@@ -13,7 +13,9 @@ namespace gpsr {
 /// What a rank wants at a meeting, and what all are then told.
 struct Decision {
   std::optional<StopReason> stop;
-  bool checkpoint = false;  ///< Only rank 0's proposal counts.
+  // Of these, only rank 0's proposal counts.
+  bool checkpoint = false;
+  std::optional<std::vector<double>> factors;  ///< Of the rows' weights, from a diagnosis of the noise.
 };
 
 /// The ranks evolve apart, and meet at fixed generations. One that has a reason to stop goes to the next meeting at

@@ -76,7 +76,7 @@ SearchDataOptions data_options(const Config& config, Rank rank, bool explores) {
   const int main = *config.data.search_rows;
   const int archive = std::max(main, std::min(*config.population.size / rank.count, kMostArchiveRows));
   return {static_cast<std::size_t>(archive), static_cast<std::size_t>(main), explores ? std::size_t{kRowPadding} : 0,
-          config.experimental.domain_check, config.experimental.level_weights && config.loss == LossKind::kSquared};
+          config.experimental.domain_check, config.experimental.level_weights && config.loss_kind() == LossKind::kSquared};
 }
 
 std::vector<IslandSettings> settings_of_islands(const SearchPlan& plan, int count) {
@@ -119,12 +119,12 @@ SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank ra
   const Islands islands = islands_of(config, rank);
   const int main_islands =
       config.experimental.exploring_islands ? std::max(islands.count / kIslandsOfMain, 1) : islands.count;
-  SearchPlan plan{.data = prepare_search_data(samples, objective_of(samples, config.loss, config.loss_threshold),
+  SearchPlan plan{.data = prepare_search_data(samples, objective_of(samples, config.loss_kind(), config.loss_threshold),
                                               data_options(config, rank, main_islands < islands.count)),
                   .main_islands = main_islands,
                   .rank = rank};
   if (!config.precision) config.precision = plan.data.scaling.needs_float64 ? Precision::kFloat64 : Precision::kFloat32;
-  if (info(config.loss).has_threshold) config.loss_threshold = plan.data.objective.loss.threshold;
+  if (info(config.loss_kind()).has_threshold) config.loss_threshold = plan.data.objective.loss.threshold;
   const ConstantsConfig& constants = config.constants;
   plan.solver = {.method = constants.method,
                  .jacobian = constants.jacobian,
@@ -141,6 +141,11 @@ SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank ra
   plan.config = std::move(config);
   plan.breeder = breeder_of(plan, islands);
   return plan;
+}
+
+void reweigh(SearchPlan& plan, std::vector<double> factors) {
+  reweigh(plan.data, std::move(factors));
+  plan.breeder = breeder_of(plan, plan.breeder.islands());
 }
 
 }  // namespace gpsr

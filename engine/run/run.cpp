@@ -9,6 +9,7 @@
 #include "engine/finish/finish.hpp"
 #include "engine/run/coordinator.hpp"
 #include "engine/run/job.hpp"
+#include "engine/run/reweighing.hpp"
 #include "engine/run/setup.hpp"
 #include "engine/run/watchdog.hpp"
 #include "engine/search/search.hpp"
@@ -26,7 +27,9 @@ Clock::duration duration_of(double seconds) {
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
-Candidate candidate_of(const Member& member) { return {member.tree, member.fit.scale, member.fit.offset}; }
+double suspicious_loss(const SearchPlan& plan) {
+  return kSuspiciousShare * plan.data.variance + kTimesRounding * plan.loss_floor(plan.data.archive_rows);
+}
 
 /// Drives a search to its end. All that concerns the clock and the stop limits is here.
 class Run {
@@ -36,12 +39,12 @@ class Run {
         hooks_(hooks),
         device_(std::move(setup.device)),
         plan_(std::move(setup.plan)),
+        starts_(std::move(setup.starts)),
         given_(std::move(setup.given)),
-        search_(*device_, plan_),
-        coordinator_(hooks.peers, plan_, search_),
+        search_(std::in_place, *device_, plan_),
+        coordinator_(hooks.peers, plan_, *search_),
         finisher_(samples, plan_.data.objective, plan_.data.scaling, plan_.config),
-        suspicious_loss_(kSuspiciousShare * plan_.data.variance +
-                         kTimesRounding * plan_.loss_floor(plan_.data.archive_rows)) {
+        suspicious_loss_(suspicious_loss(plan_)) {
     if (hooks.resume != nullptr) coordinator_.load(*hooks.resume);
     if (plan_.rank.index == 0) warn_of_large_islands();
     if (plan_.rank.index == 0 && hooks.peers != nullptr) {
@@ -53,27 +56,27 @@ class Run {
     if (device_->is_gpu()) start_ += Clock::now() - before_wait;
     // The recorded config must repeat the run, though a resume may name a limit that is already passed.
     if (auto& limit = plan_.config.stop.generations) limit = std::max(*limit, furthest);
-    start_ -= duration_of(std::min(search_.progress().seconds, 1e9));
+    start_ -= duration_of(std::min(search_->progress().seconds, 1e9));
     if (plan_.config.stop.seconds) deadline_ = start_ + duration_of(*plan_.config.stop.seconds);
   }
 
   Outcome complete() {
     const StopReason reason = evolve();
     write_checkpoint();
-    if (hooks_.on_population) hooks_.on_population(search_.trees());
+    if (hooks_.on_population) hooks_.on_population(search_->trees());
     // Only now, since a large checkpoint would take much of the finish's time.
     const Deadline deadline = finishing_deadline(reason);
-    std::vector<Candidate> candidates = given_;
+    std::vector<Candidate> candidates = starts_;
     for (const Member& member : coordinator_.finalists()) candidates.push_back(candidate_of(member));
-    Front front = finisher_.finish(candidates, deadline);
+    Front front = finisher_.finish(candidates, deadline, given_);
     return {.config = plan_.config,
             .device = device_->name(),
             .ranks = plan_.rank.count,
             .stopped_by = reason,
             .progress = coordinator_.progress(),
             .seconds = seconds(),
-            .fit_seconds = search_.stage_seconds().fit,
-            .stage_seconds = search_.stage_seconds(),
+            .fit_seconds = search_->stage_seconds().fit,
+            .stage_seconds = search_->stage_seconds(),
             .front = std::move(front)};
   }
 
@@ -108,30 +111,61 @@ class Run {
     double saved = seconds();
     for (std::optional<StopReason> reason = reason_to_stop();; reason = advance()) {
       if (!reason && !coordinator_.is_meeting_due()) continue;
-      const Decision decision = coordinator_.meet({reason, interval > 0 && seconds() >= saved + interval});
+      Decision proposal{reason};
+      if (!reason && is_diagnosis_due(plan_, search_->progress())) {
+        proposal.factors = diagnose_noise(plan_, shortlist(search_->archive().hall_of_fame()), deadline_);
+        // One that was cut short would not repeat.
+        if (has_passed(deadline_)) proposal = {StopReason::kSeconds};
+      }
+      proposal.checkpoint = interval > 0 && seconds() >= saved + interval;
+      Decision decision = coordinator_.meet(std::move(proposal));
       if (decision.stop) return *decision.stop;
+      if (decision.factors) adopt(std::move(*decision.factors));
       if (!decision.checkpoint) continue;
       write_checkpoint();
       saved = seconds();
     }
   }
 
+  /// The same trees go on under these factors of the rows' weights.
+  void adopt(std::vector<double> factors) {
+    search_->progress().diagnosed_at = search_->progress().generations;
+    if (factors == plan_.data.factors) return;
+    const SearchState state = search_->save();
+    const StageSeconds stage_seconds = search_->stage_seconds();
+    search_.reset();
+    reweigh(plan_, std::move(factors));
+    search_.emplace(*device_, plan_).load(state);
+    search_->rescore();
+    search_->stage_seconds() = stage_seconds;
+    suspicious_loss_ = suspicious_loss(plan_);
+  }
+
+  /// `stop.mse` and `stop.r2` keep their meaning when the search's own loss has other weights.
+  bool is_accurate_enough() {
+    const StopConfig& stop = plan_.config.stop;
+    if (!stop.mse && !stop.r2) return false;
+    const auto [loss, variance] = plan_.data.factors.empty()
+                                      ? PlainFigures{search_->least_loss(), plan_.data.variance}
+                                      : plain_figures(plan_.data, search_->archive().hall_of_fame());
+    return (stop.mse && plan_.data.in_user_units(loss) <= *stop.mse) || (stop.r2 && loss <= (1 - *stop.r2) * variance);
+  }
+
   /// One generation, and then any reason to stop.
   std::optional<StopReason> advance() {
-    if (!search_.advance()) {
+    if (!search_->advance()) {
       return is_interrupted() ? StopReason::kInterrupt : StopReason::kSeconds;
     }
-    search_.progress().seconds = seconds();
+    search_->progress().seconds = seconds();
     if (hooks_.on_generation) hooks_.on_generation(coordinator_.progress());
     return reason_to_stop();
   }
 
   std::optional<StopReason> reason_to_stop() {
     const StopConfig& stop = plan_.config.stop;
-    const Progress& progress = search_.progress();
+    const Progress& progress = search_->progress();
     if (stop.exact && has_exact_fit()) return StopReason::kExact;
-    if (stop.mse && progress.best_mse <= *stop.mse) return StopReason::kLoss;
-    if (stop.r2 && search_.least_loss() <= (1 - *stop.r2) * plan_.data.variance) return StopReason::kLoss;
+    if (is_accurate_enough()) return StopReason::kLoss;
     if (stop.generations && progress.generations >= *stop.generations) return StopReason::kGenerations;
     if (stop.evaluations && progress.evaluations >= *stop.evaluations / plan_.rank.count)
       return StopReason::kEvaluations;
@@ -143,11 +177,11 @@ class Run {
   /// Float32 cannot tell a law from a close approximation, so the few trees that come close go to the finisher. The
   /// answer depends on the archive alone, unless the deadline passes.
   bool has_exact_fit() {
-    if (!(search_.least_loss() <= suspicious_loss_)) return false;
+    if (!(search_->least_loss() <= suspicious_loss_)) return false;
     // Among ever longer approximations a law stands out as a sudden fall, so each suspect must beat the last tenfold.
     double bar = suspicious_loss_;
     std::set<double> suspects;
-    for (const Member& member : shortlist(search_.archive().hall_of_fame())) {
+    for (const Member& member : shortlist(search_->archive().hall_of_fame())) {
       const double loss = member.fit.loss;
       if (loss > bar) continue;
       bar = loss / 10;
@@ -177,8 +211,9 @@ class Run {
   const RunHooks& hooks_;
   std::unique_ptr<Device> device_;
   SearchPlan plan_;
-  std::vector<Candidate> given_;
-  Search search_;
+  std::vector<Candidate> starts_;
+  std::vector<ParametricFormula> given_;
+  std::optional<Search> search_;  ///< Always there. It is made anew, in place, when the rows' weights change.
   Coordinator coordinator_;
   Finisher finisher_;
   double suspicious_loss_;
@@ -190,9 +225,15 @@ class Run {
 
 Outcome run_search(const Config& config, const Samples& samples, const RunHooks& hooks) {
   const Clock::time_point start = Clock::now();
-  const std::optional<Samples> merged = merge_copies(samples);
-  const Samples& rows = merged ? *merged : samples;
-  return Run(set_up(config, rows, hooks), rows, hooks, start).complete();
+  const std::optional<MergedSamples> merged = merge_copies(samples);
+  const Samples& rows = merged ? merged->samples : samples;
+  Outcome outcome = Run(set_up(config, rows, hooks), rows, hooks, start).complete();
+  if (!merged) return outcome;
+  const std::vector<std::size_t> outliers = std::exchange(outcome.front.noise.outliers, {});
+  for (std::size_t row = 0; row < samples.rows(); ++row) {
+    if (std::ranges::binary_search(outliers, merged->places[row])) outcome.front.noise.outliers.push_back(row);
+  }
+  return outcome;
 }
 
 void help_search(RunHooks hooks) {

@@ -15,7 +15,7 @@
 
 namespace gpsr {
 
-enum class StopReason : std::uint8_t { kSeconds, kGenerations, kEvaluations, kLoss, kExact, kInterrupt };
+enum class StopReason : std::uint8_t { kSeconds, kGenerations, kEvaluations, kLoss, kExact, kInterrupt, kFit };
 
 using MessageHook = std::function<void(const std::string&)>;
 
@@ -48,6 +48,7 @@ struct Outcome {
   double fit_seconds = 0;      ///< The part spent optimizing constants.
   StageSeconds stage_seconds;  ///< Of this call alone.
   Front front;
+  std::vector<std::string> warnings;  ///< Of a fit, about how it went.
 };
 
 /// Throws InputError, before any work, if the device is missing or the run would not fit in its memory.

@@ -6,14 +6,17 @@
 #include <string>
 #include <utility>
 
-#include "engine/formula/parse.hpp"
+#include "engine/finish/given.hpp"
 #include "engine/search/search.hpp"
+#include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t kLeastWord = 3;  ///< A shorter name is near too many others to count as misspelled.
 
 Candidate on_scaled_columns(const Expression& formula, const SearchPlan& plan) {
   const ColumnScaling& scaling = plan.data.scaling;
@@ -29,10 +32,35 @@ Candidate on_scaled_columns(const Expression& formula, const SearchPlan& plan) {
   return {(std::move(result) * Expression::constant(scaling.target_factor)).to_tree()};
 }
 
-/// With every number a constant. Throws InputError on one that is malformed or past the limits.
-std::vector<Candidate> given_formulas(const SearchPlan& plan, const Samples& samples) {
+/// With its named constants fitted, or else with every number but a whole exponent a constant.
+ParametricFormula read_given(const std::string& text, const Samples& samples, const Config& config) {
+  ParametricFormula formula = parse_with_parameters(text, samples.variables);
+  const Expression typed = formula.expression;
+  if (formula.parameters.empty()) {
+    return {typed.with_literals([&](int i) { return typed.is_exponent(i) && is_whole(typed[i].value); })};
+  }
+  // A misspelled column would otherwise be fitted as a constant without a word.
+  for (const std::string& name : formula.parameters) {
+    for (int i = 0; i < std::ssize(samples.variables); ++i) {
+      const std::string& column = samples.variables[i].column;
+      if (typed.reads(i) || name.size() < kLeastWord || edit_distance(fold(name), fold(column)) > 1) continue;
+      throw InputError(fmt::format("{} is no column. Did you mean {}?", quote(name), quote(column)));
+    }
+  }
+  if (std::ranges::count(typed.nodes(), Op::kVariable, &Expression::Node::op) == 0) {
+    throw InputError(fmt::format("it reads no input. It can read {}", quote_all(symbols_of(samples.variables), "and")));
+  }
+  formula.expression = fit_given(formula, FittedRows(samples, {}, config.loss_kind(), config.loss_threshold)).expression;
+  return formula;
+}
+
+/// Throws InputError on a formula that is malformed or past the limits.
+void add_given_formulas(Setup& setup, const Samples& samples) {
+  SearchPlan& plan = setup.plan;
   const Config& config = plan.config;
-  if (!config.starting_formulas) return {};
+  setup.given.clear();
+  setup.starts.clear();
+  if (!config.starting_formulas) return;
   const int room = plan.breeder.islands().begin(plan.main_islands);
   if (std::cmp_greater(config.starting_formulas->size(), room)) {
     throw InputError(fmt::format(
@@ -40,13 +68,12 @@ std::vector<Candidate> given_formulas(const SearchPlan& plan, const Samples& sam
         config.starting_formulas->size(), room));
   }
   const Grammar grammar(config.functions, nullptr, 0, config.limits, config.initialization, config.linear_scaling);
-  std::vector<Candidate> given;
   for (const std::string& text : *config.starting_formulas) {
     try {
-      given.push_back(
-          on_scaled_columns(parse_typed(text, samples.variables).with_literals([](int) { return false; }), plan));
+      const Expression& formula = setup.given.emplace_back(read_given(text, samples, config)).expression;
+      setup.starts.push_back(on_scaled_columns(formula.with_literals([](int) { return false; }), plan));
       TreeBuilder builder;
-      builder.load(given.back().tree.view());
+      builder.load(plan.starting_trees.emplace_back(setup.starts.back().tree).view());
       if (!grammar.is_allowed(builder)) {
         throw InputError(fmt::format("with complexity {}, depth {} and {} numbers, it breaks one of the limits",
                                      grammar.complexity(builder), builder.depth(), builder.number_count()));
@@ -55,7 +82,6 @@ std::vector<Candidate> given_formulas(const SearchPlan& plan, const Samples& sam
       throw InputError(fmt::format("initialization.formulas has \"{:.80}\": {}", text, error.what()));
     }
   }
-  return given;
 }
 
 /// What to tell the user, if the search would not fit.
@@ -90,8 +116,8 @@ Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks
     setup.device =
         opening([&] { return choose_device(choice, hooks, peers != nullptr ? peers->placement() : Placement{}); });
     setup.plan = make_plan(config, samples, setup.device->is_gpu(), rank);
-    setup.given = given_formulas(setup.plan, samples);
-    for (const Candidate& formula : setup.given) setup.plan.starting_trees.push_back(formula.tree);
+    add_given_formulas(setup, samples);
+    if (hooks.resume != nullptr) reweigh(setup.plan, Search::saved_factors(*hooks.resume, setup.plan));
     const std::optional<std::string> lack = opening([&] { return lack_of_memory(*setup.device, setup.plan); });
     if (!lack) return setup;
     if (!setup.device->is_gpu() || choice.device.kind != DeviceChoice::Kind::kAuto) throw InputError(*lack);

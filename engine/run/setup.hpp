@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "engine/finish/front.hpp"
+#include "engine/formula/parse.hpp"
 #include "engine/run/peers.hpp"
 #include "engine/run/run.hpp"
 #include "engine/search/plan.hpp"
@@ -15,7 +16,8 @@ namespace gpsr {
 struct Setup {
   std::unique_ptr<Device> device;
   SearchPlan plan;
-  std::vector<Candidate> given;  ///< The starting formulas, which also go straight to the finish.
+  std::vector<Candidate> starts;  ///< The starting formulas, which also go straight to the finish.
+  std::vector<ParametricFormula> given;  ///< The same in the user's units and words.
   /// The time that went to starting a GPU and loading its kernels. Where the driver must compile them, that can be
   /// longer than a whole search.
   std::chrono::steady_clock::duration opening{};
@@ -28,6 +30,9 @@ Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks
 /// It depends on the kind of device, and never on the number of threads. It leaves the starting trees to the caller.
 /// Throws InputError if a rank would have no island.
 SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank rank = {});
+
+/// Gives the plan's rows these factors of their weights, as in SearchData. No search may be using it.
+void reweigh(SearchPlan& plan, std::vector<double> factors);
 
 /// Opens the config's device, and says which and why. A GPU must first agree with the CPU on a few trees: if it does
 /// not, "auto" warns and takes the CPU, and "cuda" throws. Ranks take the GPUs in turn, from the config's on.

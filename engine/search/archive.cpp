@@ -134,6 +134,7 @@ void Archive::rescore() {
   for (const Member& member : hall_of_fame())
     actions.push_back(member.tree.nodes.empty() ? Action::kNone : Action::kScore);
   actions_.upload(actions);
+  records_.upload(std::vector<double>(records_.size(), kInfinity));
   const PopulationView view = hall_of_fame_.view();
   Solver(device_).run(Action::kScore,
                       {view.trees, {&data_, 1}, view.fits, view.scaling, {actions_.data(), hall_of_fame_.count()}},

@@ -44,7 +44,7 @@ class Archive {
 
   void save(SearchState& state) const;
   void load(const SearchState& state);
-  /// Scores its trees again, for a state that was saved on other rows.
+  /// Scores its trees again and forgets its records, for a state that was saved on other rows.
   void rescore();
 
  private:

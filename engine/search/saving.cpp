@@ -33,6 +33,10 @@ SearchState Search::save() {
   SearchState state{{"progress", encode<double>(counts)}};
   if (progress_.generations == 0) return state;
   state["schedule"] = encode<Schedule::Memory>({&schedule_.memory(), 1});
+  if (progress_.diagnosed_at > 0) {
+    state["noise.generation"] = encode<std::int64_t>({&progress_.diagnosed_at, 1});
+    state["noise.factors"] = encode<double>(plan_.data.factors);
+  }
   archive_.save(state);
   state["population.trees"] = encode_members(parents_.download());
   return state;
@@ -47,18 +51,30 @@ void Search::load(const SearchState& state) {
                .evaluations = counts[3],
                .seconds = counts[4],
                .mean_size = counts[5]};
+  if (state.contains("noise.generation")) progress_.diagnosed_at = decode<std::int64_t>(state, "noise.generation", 1)[0];
   if (progress_.generations > 0) {
-    if (state.contains("settlers.trees")) {
-      load_sections(from_format_1(state, plan_));
-      // Its losses may be on other rows or weights than today's.
-      solve(Action::kScore, parents_, {});
-      archive_.rescore();
-    } else {
-      load_sections(state);
-    }
-    breeder_.rank(progress_.generations - 1, parents_);
+    const bool is_format_1 = state.contains("settlers.trees");
+    load_sections(is_format_1 ? from_format_1(state, plan_) : state);
+    // The losses of format 1 may be on other rows or weights than today's.
+    is_format_1 ? rescore() : breeder_.rank(progress_.generations - 1, parents_);
   }
   note_leader();
+}
+
+void Search::rescore() {
+  solve(Action::kScore, parents_, {});
+  archive_.rescore();
+  breeder_.rank(progress_.generations - 1, parents_);
+  note_leader();
+}
+
+std::vector<double> Search::saved_factors(const SearchState& state, const SearchPlan& plan) {
+  const std::string name = "noise.factors";
+  if (!state.contains(name) || state.at(name).empty()) return {};
+  std::vector<double> factors = decode<double>(state, name, plan.data.sample.rows());
+  const auto is_share = [](double factor) { return factor >= 0 && factor <= 1; };
+  if (!std::ranges::all_of(factors, is_share) || std::ranges::max(factors) == 0) refuse_section(name);
+  return factors;
 }
 
 void Search::load_sections(const SearchState& state) {

@@ -30,13 +30,17 @@ class Search {
   /// On the scaled columns.
   [[nodiscard]] double least_loss() const { return archive_.leader().loss; }
   [[nodiscard]] const Archive& archive() const { return archive_; }
-  [[nodiscard]] const StageSeconds& stage_seconds() const { return stage_seconds_; }
+  [[nodiscard]] StageSeconds& stage_seconds() { return stage_seconds_; }
   /// The last generation, island by island.
   [[nodiscard]] std::vector<Tree> trees() const;
 
   [[nodiscard]] SearchState save();
   /// The state may be of any released format.
   void load(const SearchState& state);
+  /// The factors of the rows' weights that its plan must have before it is loaded.
+  static std::vector<double> saved_factors(const SearchState& state, const SearchPlan& plan);
+  /// Scores every tree again, after loading a state that was saved on other rows or weights.
+  void rescore();
 
  private:
   /// What the device tells the host of a generation.

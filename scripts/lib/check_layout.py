@@ -15,6 +15,7 @@ LAYERS = [
     ["engine/cluster"],
     ["engine/run"],
     ["engine/search", "engine/finish"],
+    ["engine/forms"],
     ["engine/fit"],
     ["engine/config"],
     ["engine/data"],

@@ -1,10 +1,11 @@
 #include "engine/formula/domain/singularities.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <random>
 
 #include "engine/formula/domain/interval.hpp"
@@ -14,6 +15,12 @@ namespace gpsr {
 namespace {
 
 constexpr std::size_t kPoints = 2048;
+constexpr std::size_t kMostPoles = 8;  ///< Of one divisor,
+constexpr std::size_t kMostCrossings = 32;  ///< among so many of its zeros.
+// Distances from a zero, in units of that between the two points around it.
+constexpr double kFarDistance = 1e-2;
+constexpr double kNearDistance = 1e-4;
+constexpr double kLeastChange = 1e-7;  ///< Of the formula's value. Less may be rounding error.
 constexpr int kDescents = 16;
 constexpr std::size_t kStepsAtOnce = 80;  ///< Each is shorter than the last by a factor of the root of 2.
 /// Relative to a divisor's typical size. Any nearer to zero, 0/0 as in sin(x)/x would show rounding error.
@@ -57,23 +64,62 @@ std::optional<Expression> divisor_of(const Expression& expression, int i) {
   return std::nullopt;
 }
 
+void add_factors(const Expression& expression, int i, std::vector<Expression>& factors) {
+  const Op op = expression[i].op;
+  if (is_number(op) || op == Op::kExp) return;
+  const bool is_power = !is_leaf(op) && (info(op).exponent > 0 || op == Op::kNeg || op == Op::kAbs ||
+                                         (op == Op::kPow && is_number(expression[i - 1].op) && expression[i - 1].value > 0));
+  if (!is_power && op != Op::kMul && op != Op::kDiv) return factors.push_back(expression.subtree(i));
+  add_factors(expression, expression.first_argument(i), factors);
+  if (op == Op::kMul) add_factors(expression, i - 1, factors);
+}
+
+Point point_between(const Point& from, const Point& to, double share) {
+  Point point;
+  for (std::size_t k = 0; k < from.size(); ++k) point.push_back(std::lerp(from[k], to[k], share));
+  return point;
+}
+
 }  // namespace
+
+std::vector<Expression> divisors_of(const Expression& expression) {
+  std::vector<Expression> divisors;
+  for (int i = 0; i < expression.size(); ++i) {
+    if (const std::optional<Expression> divisor = divisor_of(expression, i)) {
+      add_factors(*divisor, divisor->size() - 1, divisors);
+    }
+  }
+  return divisors;
+}
+
+double overshoot(std::span<const double> values, Interval target) {
+  const auto [low, high] = target;
+  double sum = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value)) return kInfinity;
+    const double excess = std::fmax(std::max(low - value, value - high) / (high - low) - 0.5, 0.0);
+    sum += excess * excess;
+  }
+  return sum / static_cast<double>(values.size());
+}
 
 SingularityCheck::SingularityCheck(const Expression& expression, Columns inputs)
     : expression_(expression),
       inputs_(inputs),
-      points_(points_between(inputs, kPoints, expression)),
-      values_(evaluate(expression, points_, kPoints)) {}
-
-double SingularityCheck::overshoot(Interval target) const {
-  const auto [low, high] = target;
-  double sum = 0;
-  for (const double value : values_) {
-    if (!std::isfinite(value)) return kInfinity;
-    const double excess = std::max(std::max(low - value, value - high) / (high - low) - 0.5, 0.0);
-    sum += excess * excess;
+      points_(points_between(inputs, kPoints, expression)) {
+  // A pole may lie between the outermost rows and all those points.
+  std::size_t count = kPoints;
+  for (std::size_t extreme = 0; extreme < points_.size(); ++extreme) {
+    if (points_[extreme].empty()) continue;
+    const auto [least, most] = std::ranges::minmax_element(inputs[extreme]);
+    for (const auto row : {least - inputs[extreme].begin(), most - inputs[extreme].begin()}) {
+      for (std::size_t k = 0; k < points_.size(); ++k) {
+        if (!points_[k].empty()) points_[k].push_back(inputs[k][row]);
+      }
+      ++count;
+    }
   }
-  return sum / kPoints;
+  values_ = evaluate(expression, points_, count);
 }
 
 std::optional<Point> SingularityCheck::find_gap() const {
@@ -105,16 +151,55 @@ Point SingularityCheck::nearest_zero(const Expression& divisor) const {
   return best;
 }
 
-std::optional<Point> SingularityCheck::find_pole() const {
-  const auto [low, high] = std::ranges::minmax(evaluate(expression_, inputs_, inputs_[0].size()));
-  for (int i = 0; i < expression_.size(); ++i) {
-    const std::optional<Expression> divisor = divisor_of(expression_, i);
-    if (!divisor || is_number(divisor->root().op)) continue;
-    Point point = nearest_zero(*divisor);
-    const double value = value_at(expression_, point);
-    if (std::max(low - value, value - high) > kBlowUp * (high - low) && high > low) return point;
+/// Between neighbouring points where the divisor has opposite signs, bisection finds its zero. There the formula has a
+/// pole if it keeps growing on the way, however weak that is. It does not at a removable one, as in sin(x)/x.
+std::vector<Point> SingularityCheck::crossings(const Expression& divisor) const {
+  std::vector<std::size_t> read;
+  for (std::size_t k = 0; k < points_.size(); ++k) {
+    if (!points_[k].empty() && divisor.reads(static_cast<int>(k))) read.push_back(k);
   }
-  return std::nullopt;
+  if (read.empty()) return {};
+  const std::vector<double> values = evaluate(divisor, points_, values_.size());
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return points_[read.front()][i]; });
+  // In several inputs the zeros are a surface, which one point stands for.
+  const std::size_t most = read.size() == 1 ? kMostPoles : 1;
+  std::vector<Point> poles;
+  for (std::size_t i = 1, tries = 0; i < order.size() && poles.size() < most && tries < kMostCrossings; ++i) {
+    const bool is_positive = values[order[i - 1]] > 0;
+    if (is_positive == (values[order[i]] > 0) || std::isnan(values[order[i - 1]] * values[order[i]])) continue;
+    ++tries;
+    const Point from = point_at(points_, order[i - 1]);
+    const Point to = point_at(points_, order[i]);
+    Interval zero{0, 1};
+    for (int step = 0; step < std::numeric_limits<double>::digits; ++step) {
+      const double middle = std::midpoint(zero.low, zero.high);
+      ((value_at(divisor, point_between(from, to, middle)) > 0) == is_positive ? zero.low : zero.high) = middle;
+    }
+    const auto at = [&](double distance) { return value_at(expression_, point_between(from, to, zero.low + distance)); };
+    const auto change = [&](double distance) { return std::abs(at(distance) - at(2 * distance)); };
+    const auto keeps_growing = [&](double side) {
+      return change(side * kNearDistance) > std::max(change(side * kFarDistance) / 2, kLeastChange * std::abs(at(side * kFarDistance)));
+    };
+    if (keeps_growing(1) || keeps_growing(-1)) poles.push_back(point_between(from, to, zero.low));
+  }
+  return poles;
+}
+
+std::vector<Point> SingularityCheck::find_poles() const {
+  const auto [low, high] = std::ranges::minmax(evaluate(expression_, inputs_, inputs_[0].size()));
+  std::vector<Point> poles;
+  for (const Expression& divisor : divisors_of(expression_)) {
+    const std::vector<Point> crossed = crossings(divisor);
+    poles.insert(poles.end(), crossed.begin(), crossed.end());
+    if (!crossed.empty()) continue;
+    // It may touch zero and keep its sign.
+    Point point = nearest_zero(divisor);
+    const double value = value_at(expression_, point);
+    if (std::max(low - value, value - high) > kBlowUp * (high - low) && high > low) poles.push_back(std::move(point));
+  }
+  return poles;
 }
 
 std::string SingularityCheck::describe(const Point& point, std::span<const Variable> variables) const {
@@ -133,9 +218,15 @@ std::string SingularityCheck::describe(const Point& point, std::span<const Varia
 
 std::vector<std::string> SingularityCheck::warnings(std::span<const Variable> variables) const {
   std::vector<std::string> sentences;
-  if (const std::optional<Point> pole = find_pole()) {
-    sentences.push_back(fmt::format("The formula has a pole between the rows, near {}. Its values there are unbounded.",
-                                    describe(*pole, variables)));
+  std::vector<std::string> places;
+  for (const Point& pole : find_poles()) {
+    const std::string place = describe(pole, variables);
+    if (std::ranges::count(places, place) == 0) places.push_back(place);
+  }
+  if (!places.empty()) {
+    sentences.push_back(fmt::format("The formula has {} between the rows, near {}{}. Its values there are unbounded.",
+                                    places.size() == 1 ? "a pole" : "poles", fmt::join(places, "; near "),
+                                    places.size() >= kMostPoles ? "; and perhaps more" : ""));
   }
   if (const std::optional<Point> gap = find_gap()) {
     sentences.push_back(fmt::format("The formula has no value at some points between the rows, such as {}.",

@@ -11,22 +11,28 @@ namespace gpsr {
 /// A value for each variable. Those that the formula does not read are zero.
 using Point = std::vector<double>;
 
+/// What is zero at each place where the formula can have a pole. A product or a power counts by its factors.
+std::vector<Expression> divisors_of(const Expression& expression);
+
+/// The mean square of how far `values` stray from `target` by more than half its width, relative to that width squared.
+/// Infinite if one is not finite.
+double overshoot(std::span<const double> values, Interval target);
+
 class SingularityCheck {
  public:
   /// Both must outlive it.
   SingularityCheck(const Expression& expression, Columns inputs);
 
-  /// The mean square of how far the formula strays from `target` by more than half its width, relative to that width
-  /// squared. Infinite if it has a gap.
-  [[nodiscard]] double overshoot(Interval target) const;
   /// A point where the formula is not finite.
   [[nodiscard]] std::optional<Point> find_gap() const;
-  /// A point beside a zero of a divisor, where the formula is far outside all its values on the rows.
-  [[nodiscard]] std::optional<Point> find_pole() const;
-  /// A sentence for a pole and one for a gap, each with its place.
+  /// A point beside each zero of a divisor where the formula is unbounded.
+  [[nodiscard]] std::vector<Point> find_poles() const;
+
+  /// A sentence for the poles and one for a gap, each with its places.
   [[nodiscard]] std::vector<std::string> warnings(std::span<const Variable> variables) const;
 
  private:
+  [[nodiscard]] std::vector<Point> crossings(const Expression& divisor) const;
   [[nodiscard]] Point nearest_zero(const Expression& divisor) const;
   [[nodiscard]] std::string describe(const Point& point, std::span<const Variable> variables) const;
 

@@ -20,5 +20,7 @@ std::string latex_equation(const Equation& equation);
 
 /// The formula as MathML, which browsers typeset with no script. Its numbers keep all their digits.
 std::string mathml(const Expression& expression, std::span<const std::string> symbols);
+/// Browsers never break a line within MathML. So this gives a long formula as a row of short ones, with spaces between.
+std::string wrapping_mathml(const Expression& expression, std::span<const std::string> symbols);
 
 }  // namespace gpsr

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "engine/formula/print/exports.hpp"
 #include "engine/formula/print/layout.hpp"
 #include "engine/support/strings.hpp"
@@ -35,6 +37,35 @@ std::string mathml(const Expression& expression, std::span<const std::string> sy
   for (const std::string& symbol : symbols)
     names.push_back(R"(<mi class="variable">)" + escape_markup(symbol) + "</mi>");
   return "<math>" + lay_out(expression, names, kMathml) + "</math>";
+}
+
+std::string wrapping_mathml(const Expression& expression, std::span<const std::string> symbols) {
+  constexpr int kMostNodesInPiece = 16;
+  const int root = expression.size() - 1;
+  if (expression.size() <= kMostNodesInPiece) return mathml(expression, symbols);
+  const auto piece = [](std::string_view element, std::string_view text) {
+    return fmt::format(R"(<math><{0} stretchy="false" lspace="0" rspace="0">{1}</{0}></math>)", element, text);
+  };
+  const auto sign = [&](std::string_view text) { return " " + piece("mo", text) + " "; };
+  const auto argument = [&](int node, Binding least) {
+    const Expression part = expression.subtree(node);
+    const bool is_loose = !is_leaf(part.root().op) && info(part.root().op).notations.binding < least;
+    const bool is_bracketed = is_loose || (node == root - 1 && least != Binding::kSum && print(part, symbols).starts_with('-'));
+    const std::string text = wrapping_mathml(part, symbols);
+    return is_bracketed ? piece("mo", "(") + text + piece("mo", ")") : text;
+  };
+  const int first = expression.first_argument(root);
+  switch (const Op op = expression.root().op) {
+    case Op::kAdd:
+    case Op::kSub:
+      return argument(first, Binding::kSum) + sign(op == Op::kAdd ? "+" : "−") + argument(root - 1, Binding::kProduct);
+    case Op::kMul:
+    case Op::kDiv:
+      return argument(first, Binding::kProduct) + sign(op == Op::kMul ? "·" : "/") + argument(root - 1, Binding::kSign);
+    default:
+      return "<math><mi>" + std::string(info(op).name) + "</mi></math>" + piece("mo", "(") + argument(first, Binding::kSum) +
+             (is_binary(op) ? sign(",") + argument(root - 1, Binding::kSum) : "") + piece("mo", ")");
+  }
 }
 
 }  // namespace gpsr

@@ -240,6 +240,9 @@ class Planner {
     if (arm.label.empty()) arm.label = "base";
     arm.config = make_config(base_.value, base_.origin, overrides);
     arm.config.output.reset();
+    if (arm.config.pick == Pick::kValidation) {
+      fail(base_.origin, R"("pick" cannot be "validation" in a sweep, which scores the pick on the rows held out.)");
+    }
     if (arm.config.data.validation == 0) arm.config.data.validation = kDefaultValidation;
 
     std::string device = base_.value.contains("device") ? dump(base_.value["device"]) : "";

@@ -1,0 +1,11 @@
+// Simple values for fitted numbers. `Refiner::snap` is defined here too.
+#pragma once
+
+#include "engine/formula/expression.hpp"
+
+namespace gpsr {
+
+/// With each literal that is a simple multiple of pi or of 1/pi written as such. The simplifier would undo it.
+Expression with_pi(Expression expression);
+
+}  // namespace gpsr

@@ -1,0 +1,176 @@
+#include "engine/forms/selection.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+#include <memory>
+
+#include "engine/data/subsample.hpp"
+#include "engine/fit/likelihood.hpp"
+#include "engine/forms/diagnosis.hpp"
+#include "engine/forms/prior.hpp"
+#include "engine/formula/limits.hpp"
+
+namespace gpsr::forms {
+namespace {
+
+/// Many forms are tried on few rows, and the best of them go on to more.
+struct Stage {
+  std::size_t rows;
+  double work;  ///< For trying other forms, in nodes times rows.
+  std::size_t forms;  ///< That it takes from the stage before.
+};
+
+constexpr Stage kStages[] = {{256, 3e6, 0}, {2048, 4e6, 24}, {16384, 0, 8}};
+/// The shares of a stage's work before the noise is first diagnosed, and after each diagnosis.
+constexpr double kRoundShares[] = {0.15, 0.55, 0.3};
+constexpr int kMostNoiseChanges = 4;  ///< In a round.
+constexpr std::size_t kFormsOfRival = 8;
+constexpr std::size_t kFormsCarried = 40;
+constexpr std::size_t kMostContenders = 24;
+constexpr std::size_t kMostSimpleConstants = 6;
+/// The user's own form is as likely as a general shape.
+constexpr double kCostOfGiven = 3;
+
+std::vector<Hypothesis> joined(std::vector<Hypothesis> first, std::vector<Hypothesis> second) {
+  for (Hypothesis& hypothesis : second) {
+    if (std::ranges::count(first, hypothesis.key, &Hypothesis::key) == 0) first.push_back(std::move(hypothesis));
+  }
+  return first;
+}
+
+class Selector {
+ public:
+  Selector(const Samples& samples, std::span<const double> weights, std::span<const Expression> formulas,
+           const SelectionOptions& options)
+      : samples_(samples),
+        weights_(weights),
+        space_(stratified_sample(samples, {}, std::prev(std::end(kStages))->rows), formulas, options) {}
+
+  void add_start(const Expression& formula, std::optional<std::size_t> given = {}) {
+    Sum form = space_.form_of(formula);
+    std::optional<Hypothesis> whole = hypothesis_of(form, space_);
+    if (whole && space_.options().may_add_constants) {
+      if (std::ranges::count(starts_, whole->key, &Hypothesis::key) == 0) starts_.push_back(*whole);
+      if (!given) return;
+    }
+    normalize(form, space_.axes());
+    Hypothesis written{.form = form, .is_as_written = true, .given = given, .expression = space_.as_written(formula)};
+    written.key = "=" + std::to_string(starts_.size());
+    written.constants = formula.constants().size();
+    // It pays for the constants that it lacks, since only chance can have made them 1.
+    const auto lacking = std::max<double>(std::ssize(write(form).slots) - static_cast<double>(written.constants), 0);
+    written.prior = prior_cost(form, space_.all_inputs()) + lacking * std::log(samples_.rows()) / 2;
+    if (given) written.prior = std::min(written.prior, kCostOfGiven);
+    starts_.push_back(std::move(written));
+  }
+
+  Selection run() {
+    for (const Stage& stage : kStages) {
+      run_stage(stage);
+      const SelectionOptions& options = space_.options();
+      if (rows_.back().rows() == samples_.rows() || options.is_on_few_rows || has_passed(options.deadline)) break;
+    }
+    Selection selection;
+    const std::vector<Hypothesis> best = best_->best(kMostContenders);
+    for (const Hypothesis& hypothesis : best) {
+      const double cost = &hypothesis == &best.front() ? 0 : hypothesis.cost - best.front().cost;
+      selection.contenders.push_back({formula_of(hypothesis), cost, hypothesis.given});
+    }
+    if (space_.options().diagnoses_noise) selection.noise = noise_of(selection.contenders.front().expression);
+    return selection;
+  }
+
+ private:
+  [[nodiscard]] Expression formula_of(const Hypothesis& hypothesis) const {
+    return hypothesis.is_as_written ? space_.formula_of(hypothesis.expression) : space_.formula_of(hypothesis.form);
+  }
+
+  void run_stage(const Stage& stage) {
+    const Samples& rows = rows_.emplace_back(space_.rows_of(stratified_sample(samples_, weights_, stage.rows)));
+    const bool diagnoses = space_.options().diagnoses_noise;
+    std::vector<Hypothesis> forms;
+    NoiseModel noise;
+    if (best_) {
+      forms = best_->best(stage.forms);
+      if (diagnoses) noise = carried_over(best_->noise(), forms.front().expression, rows);
+      // More rows may pay for more constants.
+      std::vector<Hypothesis> longer = best_->best_of_each_size(kMaxConstants);
+      std::erase_if(longer, [&](const Hypothesis& other) { return !(other.loss < forms.front().loss); });
+      if (stage.work == 0 && longer.size() > stage.forms) longer.erase(longer.begin(), longer.end() - std::ssize(forms));
+      forms = joined(std::move(forms), std::move(longer));
+    }
+    if (stage.work > 0) forms.insert(forms.end(), starts_.begin(), starts_.end());
+    best_ = std::make_unique<Comparison>(space_, rows, std::move(noise));
+    best_->add(std::move(forms));
+    if (stage.work == 0) return;
+    for (const double& share : kRoundShares) {
+      best_->explore(share * stage.work * space_.options().effort);
+      // Until the forms have been explored, residuals in a row are more likely a misfit than noise.
+      for (int change = 0; diagnoses && change < kMostNoiseChanges; ++change) {
+        if (!change_noise(rows, &share != &kRoundShares[0])) break;
+      }
+    }
+  }
+
+  /// Takes the rival model of the noise under which the best forms cost least, if that is less than now.
+  bool change_noise(const Samples& rows, bool may_be_serial) {
+    const std::vector<Hypothesis> forms =
+        joined(best_->best(kFormsOfRival), best_->best_of_each_size(kMostSimpleConstants));
+    std::unique_ptr<Comparison> winner;
+    for (NoiseModel& noise : rival_noise_models(*best_, space_, rows, may_be_serial)) {
+      if (has_passed(space_.options().deadline)) break;
+      const bool drops_rows = noise.outliers.size() > best_->noise().outliers.size();
+      auto rival = std::make_unique<Comparison>(space_, rows, std::move(noise));
+      rival->add(forms);
+      // The forms so far may all have been ruined by those rows.
+      if (drops_rows) rival->explore(0);
+      if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
+    }
+    if (!winner) return false;
+    winner->add(joined(best_->best(kFormsCarried), starts_));
+    best_ = std::move(winner);
+    return true;
+  }
+
+  /// On all of the user's rows.
+  [[nodiscard]] Noise noise_of(const Expression& leader) const {
+    NoiseModel model = best_->noise();
+    model.floor *= space_.target_divisor();
+    if (rows_.back().rows() < samples_.rows()) model = carried_over(model, leader, samples_);
+    Noise noise{.floor = model.floor, .outliers = std::move(model.outliers)};
+    if (!model.sizes.empty()) noise.size = leader;
+    if (!model.serial_input) return noise;
+    noise.along = space_.users_input(*model.serial_input);
+    noise.correlation = 1;  // So that the rows come in order.
+    const FittedRows fitted(samples_, noise, LossKind::kSquared, {});
+    std::vector<double> residuals = residuals_of(leader, fitted.samples());
+    const std::vector<double>& weights = fitted.objective().weights;
+    for (std::size_t row = 0; row < residuals.size(); ++row) {
+      residuals[row] *= (weights.empty() ? 1 : std::sqrt(weights[row])) / space_.target_divisor();
+    }
+    noise.correlation = serial_correlation(residuals);
+    return noise;
+  }
+
+  const Samples& samples_;
+  std::span<const double> weights_;
+  UnitFreeSpace space_;
+  std::vector<Hypothesis> starts_;
+  std::list<Samples> rows_;  ///< Of each stage so far.
+  std::unique_ptr<Comparison> best_;
+};
+
+}  // namespace
+
+Selection select_forms(const Samples& samples, std::span<const double> weights, std::span<const Expression> found,
+                       std::span<const Expression> given, const SelectionOptions& options) {
+  std::vector<Expression> formulas(found.begin(), found.end());
+  formulas.insert(formulas.end(), given.begin(), given.end());
+  Selector selector(samples, weights, formulas, options);
+  for (std::size_t i = 0; i < given.size(); ++i) selector.add_start(given[i], i);
+  for (const Expression& formula : found) selector.add_start(formula);
+  return selector.run();
+}
+
+}  // namespace gpsr::forms
