@@ -11,6 +11,12 @@
 namespace gpsr {
 namespace {
 
+/// The selection leaves part of the time to the pick and the front.
+Deadline partway_to(Deadline deadline) {
+  const auto now = std::chrono::steady_clock::now();
+  return deadline && *deadline > now ? now + (*deadline - now) * 3 / 4 : deadline;
+}
+
 /// A formula without a value on some row keeps its place, with no figures.
 std::vector<FrontRow> given_rows(std::span<const ParametricFormula> given, const FinishContext& context,
                                  const FittedRows& rows, bool refits) {
@@ -68,28 +74,28 @@ forms::Selection Finisher::select(std::span<const Candidate> candidates, std::sp
   for (const ParametricFormula& formula : given) own.push_back(formula.expression);
   const Objective& objective = context_.objective();
   return forms::select_forms(context_.samples(), objective.weights, found, own,
-                             forms::selection_options(config_, objective.loss, deadline));
+                             forms::selection_options(config_, objective.loss, partway_to(deadline)));
 }
 
 Front Finisher::front_under(forms::Selection selection, Pool& plain, std::span<const Candidate> candidates,
                             std::span<const ParametricFormula> given, Deadline deadline) const {
   const Noise& noise = selection.noise;
   const FittedRows rows(context_.samples(), noise, config_.loss_kind(), config_.loss_threshold);
-  const bool is_plain = noise.weighs_evenly() && noise.correlation == 0;
+  const bool is_plain = noise.weighs_evenly() && noise.serial.share == 0;
   std::optional<FinishContext> own_context;
   std::optional<Pool> own_pool;
   const FinishContext& context = is_plain ? context_ : own_context.emplace(rows.samples(), rows.objective(), scaling_, config_);
   Pool& pool = is_plain ? plain : own_pool.emplace(context, deadline);
+  Ranking ranking(context, pool, deadline);
+  const std::vector<FrontRow> own = given_rows(given, context, rows, !noise.weighs_evenly());
+  std::vector<FrontRow> likeliest = likeliest_rows(context, ranking.fitter(), selection, own, deadline);
+
   if (!is_plain) pool.add_without_scaling(candidates, pool.add(candidates), kMaxNodes + 1);
   std::vector<ScoredFormula> contenders;
   for (const forms::Contender& contender : selection.contenders) {
     if (!contender.given) contenders.push_back({contender.expression});
   }
   pool.add(std::move(contenders));
-
-  Ranking ranking(context, pool, deadline);
-  const std::vector<FrontRow> own = given_rows(given, context, rows, !noise.weighs_evenly());
-  std::vector<FrontRow> likeliest = likeliest_rows(context, ranking.fitter(), selection, own, deadline);
   Front front = ranking.of_pool();
   if (config_.pick == Pick::kEvidence && !likeliest.empty()) {
     insert_pick(front, std::move(likeliest.front()));

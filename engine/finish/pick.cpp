@@ -18,36 +18,58 @@ constexpr double kCostOfFewerDigits = 1e-10;  ///< As a share of the loss.
 constexpr double kShareLeftByLeadingTerm = 1e-4;
 
 /// With no more digits than its loss can tell apart.
-Expression with_few_digits(const ScoredFormula& formula, FormulaFitter& fitter) {
+Expression with_few_digits(const Expression& expression, const Samples& rows) {
   constexpr int kMostDigits = 12;
+  const RowMean mean(rows.rows(), rows.weights);
+  const double unit = size_quantile(rows.target, 0.5);
+  const std::vector<double> values = evaluate(expression, rows.inputs, rows.rows());
+  const auto distance_to = [&](std::span<const double> others) {
+    return mean([&](std::size_t row) { return std::pow((others[row] - values[row]) / unit, 2); });
+  };
+  const double allowed = kCostOfFewerDigits * distance_to(rows.target);
   for (int digits = 4; digits <= kMostDigits; digits += 2) {
-    ScoredFormula rounded = fitter.fit(formula.expression.with_digits(digits), kScoreOnly);
-    if (rounded.loss <= formula.loss * (1 + kCostOfFewerDigits)) return std::move(rounded.expression);
+    Expression rounded = expression.with_digits(digits);
+    if (distance_to(evaluate(rounded, rows.inputs, rows.rows())) <= allowed) return rounded;
   }
-  return formula.expression;
+  return expression;
+}
+
+/// A fit can turn a + 2*x into a + (-2)*x, which is then written a - 2*x.
+Expression with_plain_signs(Expression expression) {
+  for (int i = 1; i < expression.size(); ++i) {
+    const Op op = expression[i].op;
+    if (op != Op::kAdd && op != Op::kSub) continue;
+    int lead = i - 1;
+    while (expression[lead].op == Op::kMul || expression[lead].op == Op::kDiv) lead = expression.first_argument(lead);
+    if (!is_number(expression[lead].op) || expression[lead].value >= 0) continue;
+    expression = expression.with_subtree(lead, Expression::call(Op::kNeg, expression.subtree(lead)));
+    expression = expression.with_subtree(i, Expression::call(op == Op::kAdd ? Op::kSub : Op::kAdd,
+                                                             expression.subtree(expression.first_argument(i)), expression.subtree(i - 1)));
+  }
+  return expression;
 }
 
 /// The solver knows nothing of correlation, so generalized least squares has the last word.
-Expression with_correlation(Expression expression, const FinishContext& context, double correlation) {
-  if (correlation == 0 || std::cmp_greater(context.samples().rows(), kManyRows)) return expression;
-  return polish(std::move(expression), context.samples(), context.objective().weights, {.correlation = correlation})
+Expression with_correlation(Expression expression, const FinishContext& context, SerialNoise serial) {
+  constexpr int kSteps = 4;
+  if (serial.share == 0 || std::cmp_greater(context.samples().rows(), kManyRows)) return expression;
+  return polish(std::move(expression), context.samples(), context.objective().weights, {.serial = serial, .most_steps = kSteps})
       .expression;
 }
 
-Expression finished_pick(const Expression& start, const FinishContext& context, FormulaFitter& fitter, double correlation,
+Expression rounded_pick(const Expression& start, const FinishContext& context, FormulaFitter& fitter, SerialNoise serial,
                          Deadline deadline) {
   const bool is_large = std::cmp_greater(fitter.rows(), kManyRows);
   const ScoredFormula polished = fitter.fit(start, is_large ? kPolishOnManyRows : kFinalFit);
   if (!std::isfinite(polished.loss)) return start;
-  const double independent_rows = static_cast<double>(fitter.rows()) * (1 - correlation) / (1 + correlation);
+  const double independent_rows = serial.independent_rows(fitter.rows());
   Refiner refiner = context.refiner(
       fitter, context.description_length({&polished, 1}, polished.loss, independent_rows).rows, deadline);
   if (is_large) refiner.options = {2, kPolishOnManyRows.tolerance};
   ScoredFormula pick = refiner.snap(polished, true);
   if (!context.is_within_limits(pick.expression)) pick = polished;
   if (Expression spelled = with_pi(pick.expression); context.is_within_limits(spelled)) pick.expression = std::move(spelled);
-  if (correlation > 0) return with_correlation(std::move(pick.expression), context, correlation);
-  return is_large ? pick.expression : with_few_digits(pick, fitter);
+  return std::move(pick.expression);
 }
 
 }  // namespace
@@ -55,7 +77,7 @@ Expression finished_pick(const Expression& start, const FinishContext& context, 
 std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter& fitter,
                                      const forms::Selection& selection, std::span<const FrontRow> given,
                                      Deadline deadline) {
-  const double correlation = selection.noise.correlation;
+  const SerialNoise serial = selection.noise.serial;
   std::vector<FrontRow> rows;
   double least_cost = 0;
   double total = 0;
@@ -66,10 +88,10 @@ std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter
     Expression expression = contender.expression;
     if (is_number(expression.root().op)) {
       expression = context.constant_model();
-    } else if (!has_passed(deadline) || fitter.rows() == context.sample().rows()) {
-      expression = rows.empty()
-                       ? finished_pick(expression, context, fitter, correlation, deadline)
-                       : with_correlation(fitter.fit(expression, kRefitOnManyRows).expression, context, correlation);
+    } else if (!contender.given && (!has_passed(deadline) || (rows.empty() && fitter.rows() == context.sample().rows()))) {
+      expression = rows.empty() ? rounded_pick(expression, context, fitter, serial, deadline)
+                                : fitter.fit(expression, kRefitOnManyRows).expression;
+      expression = with_few_digits(with_plain_signs(with_correlation(std::move(expression), context, serial)), context.sample());
     }
     FrontRow row = contender.given ? given[*contender.given] : context.front_row(expression, context.score(expression));
     const auto is_same = [&](const FrontRow& other) { return other.model.expression.has_shape_of(row.model.expression); };

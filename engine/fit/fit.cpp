@@ -117,7 +117,7 @@ FormulaFit fit_formula(const ParametricFormula& formula, const FittedRows& rows,
   Samples samples = rows.samples();
   samples.weights = rows.objective().weights;
   const Centring centring(formula.expression, bounds, samples);
-  const FitGoal goal{rows.objective().loss, bounds, rows.correlation()};
+  const FitGoal goal{rows.objective().loss, bounds, rows.serial()};
   const std::optional<Optimum> optimum =
       search_from(OptimumSearch(centring.centred(), samples, goal, threads), centring.start_from(start), fit.warnings);
   if (!optimum) fail_on_domain(formula, rows.samples(), start);

@@ -4,7 +4,6 @@
 #include <Eigen/SVD>
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 #include "engine/fit/linearization.hpp"
 
@@ -46,9 +45,9 @@ void triangulate(MatrixXd& stack) {
 
 /// The R of the weighted columns: the Jacobian, the negated residuals, and the size of each row's rounding error.
 MatrixXd triangle(const Expression& expression, Index constants, const Samples& rows, std::span<const double> weights,
-                  double correlation) {
+                  SerialNoise serial) {
   const Index columns = constants + 2;
-  VectorXd before = VectorXd::Zero(columns);
+  std::vector<Whitener> whiteners(serial.share > 0 ? constants + 1 : 0, Whitener(serial));
   MatrixXd stack = MatrixXd::Zero(columns + static_cast<Index>(kBlockRows), columns);
   for (std::size_t first = 0; first < rows.rows(); first += kBlockRows) {
     const std::size_t count = std::min(kBlockRows, rows.rows() - first);
@@ -63,12 +62,8 @@ MatrixXd triangle(const Expression& expression, Index constants, const Samples& 
             std::numeric_limits<double>::epsilon() * std::abs(derivatives[row] * linear.values(i)[row]);
       }
     }
-    // Prais and Winsten's transformation, scaled so that the residuals keep their variance.
-    for (std::size_t row = 0; correlation > 0 && row < count; ++row) {
-      const double scale = first + row == 0 ? 1 : 1 / std::sqrt(1 - correlation * correlation);
-      for (Index k = 0; k <= constants; ++k) {
-        block(k)[row] = scale * (block(k)[row] - correlation * std::exchange(before[k], block(k)[row]));
-      }
+    for (Index k = 0; k < std::ssize(whiteners); ++k) {
+      for (double& entry : std::span(block(k), count)) entry = whiteners[k].next(entry);
     }
     triangulate(stack);
   }
@@ -91,7 +86,7 @@ GaussNewton::GaussNewton(const Expression& expression, const Samples& rows, std:
   step_.resize(count);
   errors_.resize(count, kNaN);
   root_.resize(count);
-  const MatrixXd upper = triangle(expression, count, rows, weights, options.correlation);
+  const MatrixXd upper = triangle(expression, count, rows, weights, options.serial);
   if (!upper.allFinite()) return;
   residual_ = length(upper, count);
   rounding_ = length(upper, count + 1);
@@ -124,7 +119,7 @@ GaussNewton::GaussNewton(const Expression& expression, const Samples& rows, std:
     }
   }
   if (!options.variances.empty()) {
-    const MatrixXd middle = triangle(expression, count, rows, options.variances, 0).topLeftCorner(count, count);
+    const MatrixXd middle = triangle(expression, count, rows, options.variances, {}).topLeftCorner(count, count);
     const MatrixXd inverse = root.lazyProduct(root.transpose());
     root = (middle * lengths.cwiseInverse().asDiagonal()).lazyProduct(inverse).transpose();
   }

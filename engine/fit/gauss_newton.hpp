@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/data/samples.hpp"
+#include "engine/fit/serial.hpp"
 #include "engine/formula/expression.hpp"
 
 namespace gpsr {
@@ -14,7 +15,7 @@ namespace gpsr {
 struct GaussNewtonOptions {
   /// With these, the errors are those of the sandwich (J' W J)^-1 (J' V J) (J' W J)^-1.
   std::span<const double> variances;
-  double correlation = 0;  ///< Of each row's noise with that of the row before.
+  SerialNoise serial;
   /// Empty, or for each constant whether it stays as it is. Such a one counts as not identified.
   std::vector<bool> is_held;
 };

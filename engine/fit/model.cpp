@@ -69,11 +69,11 @@ double Model::covariance(std::size_t a, std::size_t b) const {
 }
 
 // Under a squared loss the covariance is noise^2 (J' W J)^-1.
-void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss, double correlation) {
+void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss, SerialNoise serial) {
   SandwichWeights robust;
   if (loss.is_robust()) robust = sandwich_weights(residuals_of(model.expression, rows), weights, loss);
   const auto linearize = [&](Parameter::Kind first_held) {
-    GaussNewtonOptions options{robust.variance, correlation};
+    GaussNewtonOptions options{robust.variance, serial};
     for (const Parameter& parameter : model.constants()) options.is_held.push_back(parameter.kind >= first_held);
     return GaussNewton(model.expression, rows, loss.is_robust() ? robust.curvature : weights, options);
   };

@@ -54,8 +54,8 @@ Model model_of(const Expression& found, std::span<const std::string> symbols);
 Model named_model(Expression expression, std::span<const std::string> names);
 
 /// Fills in the errors, for constants that minimize the loss on these rows. Those of the free constants take the others
-/// as given, and a rounded one gets the error that it had before. `correlation` is that of neighbouring rows' noise.
+/// as given, and a rounded one gets the error that it had before.
 void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss = {},
-                     double correlation = 0);
+                     SerialNoise serial = {});
 
 }  // namespace gpsr

@@ -31,22 +31,11 @@ void sort_along(std::vector<std::size_t>& rows, std::span<const double> input) {
   std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return input[row]; });
 }
 
-double serial_correlation(std::span<const double> residuals) {
-  constexpr double kMostCorrelation = 0.95;
-  double products = 0;
-  double squares = 0;
-  for (std::size_t row = 0; row < residuals.size(); ++row) {
-    squares += residuals[row] * residuals[row];
-    if (row > 0) products += residuals[row] * residuals[row - 1];
-  }
-  return std::isnormal(squares) ? std::clamp(products / squares, 0.0, kMostCorrelation) : 0;
-}
-
 FittedRows::FittedRows(const Samples& samples, const Noise& noise, LossKind loss, std::optional<double> threshold)
-    : all_(samples), correlation_(noise.correlation) {
-  if (!noise.outliers.empty() || noise.correlation > 0) {
+    : all_(samples), serial_(noise.serial) {
+  if (!noise.outliers.empty() || noise.serial.share > 0) {
     std::vector<std::size_t> order = rows_without(noise.outliers, samples.rows());
-    if (noise.correlation > 0) sort_along(order, samples.inputs[noise.along]);
+    if (noise.serial.share > 0) sort_along(order, samples.inputs[noise.along]);
     kept_ = take_rows(samples, samples.weights, order);
   }
   const Samples& rows = this->samples();

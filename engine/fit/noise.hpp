@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/data/objective.hpp"
+#include "engine/fit/serial.hpp"
 #include "engine/formula/expression.hpp"
 
 namespace gpsr {
@@ -13,8 +14,8 @@ struct Noise {
   /// If there is one, a row's deviation is in proportion to hypot(this formula, floor).
   std::optional<Expression> size;
   double floor = 0;
-  double correlation = 0;  ///< Of neighbouring rows, in the order of
-  int along = 0;           ///< this input.
+  SerialNoise serial;  ///< In the order of
+  int along = 0;       ///< this input.
   std::vector<std::size_t> outliers;  ///< The bad readings, by rising row.
 
   /// Whether it leaves the rows and their weights as they are.
@@ -30,9 +31,6 @@ std::vector<std::size_t> rows_without(std::span<const std::size_t> outliers, std
 /// The rows' numbers in the order of one input.
 void sort_along(std::vector<std::size_t>& rows, std::span<const double> input);
 
-/// Of each value with the next, up to a limit that keeps a slow trend visible.
-double serial_correlation(std::span<const double> residuals);
-
 /// The rows that constants are fitted to, and the objective on them.
 class FittedRows {
  public:
@@ -41,7 +39,7 @@ class FittedRows {
 
   [[nodiscard]] const Samples& samples() const { return kept_ ? *kept_ : all_; }
   [[nodiscard]] const Objective& objective() const { return objective_; }
-  [[nodiscard]] double correlation() const { return correlation_; }
+  [[nodiscard]] SerialNoise serial() const { return serial_; }
   /// Where the noise is proportional, the size at which it leaves a row's weight as it is.
   [[nodiscard]] std::optional<double> unit_size() const { return unit_size_; }
 
@@ -49,7 +47,7 @@ class FittedRows {
   const Samples& all_;
   std::optional<Samples> kept_;
   Objective objective_;
-  double correlation_;
+  SerialNoise serial_;
   std::optional<double> unit_size_;
 };
 

@@ -9,7 +9,6 @@
 namespace gpsr {
 namespace {
 
-constexpr int kMostPolishSteps = 40;
 constexpr int kMostHalvings = 8;
 constexpr int kMostReweightings = 50;
 // A fit has converged, and polishing ends, when a step could remove only these shares of the residuals' length.
@@ -20,7 +19,7 @@ constexpr double kTimesRounding = 4;
 /// A parameter is held where it is at a bound and the step would take it outside.
 Optimum linearized(Expression point, const Samples& rows, std::span<const double> weights, const FitGoal& goal) {
   const std::vector<double> values = point.constants();
-  GaussNewtonOptions options{.correlation = goal.correlation, .is_held = std::vector<bool>(values.size())};
+  GaussNewtonOptions options{.serial = goal.serial, .is_held = std::vector<bool>(values.size())};
   for (;;) {
     GaussNewton linear(point, rows, weights, options);
     bool holds_more = false;
@@ -34,7 +33,7 @@ Optimum linearized(Expression point, const Samples& rows, std::span<const double
 
 /// It goes on by the gradient once the loss is too flat to tell two points apart.
 Optimum descend(Optimum best, const Samples& rows, std::span<const double> weights, const FitGoal& goal) {
-  for (int steps = 0, halvings = 0; steps < kMostPolishSteps && halvings <= kMostHalvings; ++steps) {
+  for (int steps = 0, halvings = 0; steps < goal.most_steps && halvings <= kMostHalvings; ++steps) {
     const GaussNewton& linear = best.linear;
     if (linear.removable() <= kPolishedShare * linear.residual()) break;
     std::vector<double> values = best.expression.constants();

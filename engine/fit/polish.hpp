@@ -27,7 +27,8 @@ using Bounds = std::vector<Interval>;
 struct FitGoal {
   Loss loss;
   Bounds bounds;
-  double correlation = 0;  ///< Of neighbouring rows' noise. Only `polish` heeds it.
+  SerialNoise serial;  ///< Only `polish` heeds it,
+  int most_steps = 40;  ///< and this.
 };
 
 /// Gauss-Newton by QR, from a start near the optimum. It keeps the digits that the batched solver's normal equations

@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t kRowsOfBlock = 1024;
 constexpr int kBisections = 24;
 
-using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+/// A gamma function that overflows on the way stands for a tail of 0 or 1.
+using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>, boost::math::policies::overflow_error<boost::math::policies::ignore_error>>;
 
 /// One model's prediction on one row. Student's t stands in as the Gaussian with the same interval.
 struct Bell {

@@ -21,7 +21,7 @@ namespace {
 // The costs of the models of the noise, beside that of even, independent noise.
 constexpr double kCostOfProportion = 1;
 constexpr double kCostOfFloor = 2.5;
-constexpr double kCostOfSerial = 3;
+constexpr double kCostOfSerial = 5;
 
 constexpr FitOptions kFormFit{30, 1e-5};
 constexpr int kMostFitsOfForm = 3;
@@ -58,7 +58,7 @@ std::optional<Hypothesis> hypothesis_of(Sum form, const UnitFreeSpace& space) {
   if (!space.is_within_limits(hypothesis.expression)) return std::nullopt;
   hypothesis.key = key_of(hypothesis.form);
   hypothesis.constants = hypothesis.expression.constants().size();
-  hypothesis.prior = prior_cost(hypothesis.form, space.all_inputs());
+  hypothesis.prior = prior_cost(hypothesis.form, space.axes(), space.all_inputs());
   return hypothesis;
 }
 

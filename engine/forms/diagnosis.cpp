@@ -21,7 +21,7 @@ constexpr FitOptions kTrimmedFit{20, 1e-4};
 constexpr double kFloorShares[] = {0.003, 0.01, 0.03, 0.1, 0.3};
 /// Fewer rows cannot tell correlated noise from a curve.
 constexpr std::size_t kLeastSerialRows = 30;
-constexpr double kLeastCorrelation = 0.3;
+constexpr double kLeastCorrelation = 0.2;
 constexpr double kRoundingDeviation = 1e-10;  ///< Of a row's own size.
 
 double root_of_weight(const Samples& rows, const NoiseModel& noise, std::size_t row) {
@@ -137,7 +137,7 @@ bool looks_serial(const NoiseModel& noise, const Expression& leader, const Sampl
   const std::vector<double> residuals = residuals_of(leader, rows);
   std::vector<double> series;
   for (const std::size_t row : order) series.push_back(residuals[row] * root_of_weight(rows, noise, row));
-  return order.size() >= kLeastSerialRows && serial_correlation(series) > kLeastCorrelation;
+  return order.size() >= kLeastSerialRows && estimate_serial_noise(series).correlation() > kLeastCorrelation;
 }
 
 }  // namespace

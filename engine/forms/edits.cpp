@@ -9,6 +9,7 @@ namespace {
 
 /// A free exponent is tried at the nearest whole number and half, and at a third or a quarter that is this close.
 constexpr double kNearFraction = 0.04;
+constexpr double kLargestFraction = 4;
 /// Two coefficients within this ratio are tried as one.
 constexpr double kMostTiedRatio = 1.5;
 
@@ -94,9 +95,12 @@ class Editor {
         factor.has_free_exponent = is_free;
       });
     };
-    if (!present.has_free_exponent) return set(present.exponent, true);
+    // Slightly off, so that a base that is negative somewhere rules it out.
+    constexpr double kNudge = 1e-3;
+    if (!present.has_free_exponent) return set(present.exponent + kNudge, true);
     const auto nearest = [&](double parts) { return std::rint(parts * present.exponent) / parts; };
     set(nearest(1), false);
+    if (std::abs(present.exponent) > kLargestFraction) return;
     if (nearest(2) != nearest(1)) set(nearest(2), false);
     for (const double fraction : {nearest(3), nearest(4)}) {
       if (fraction != nearest(2) && std::abs(fraction - present.exponent) < kNearFraction) set(fraction, false);

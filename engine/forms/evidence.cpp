@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "engine/data/statistics.hpp"
-#include "engine/fit/noise.hpp"
 #include "engine/fit/sensitivity.hpp"
+#include "engine/fit/serial.hpp"
 #include "engine/forms/outliers.hpp"
 
 namespace gpsr::forms {
@@ -16,20 +16,16 @@ namespace {
 
 /// A constant is typically one deviation from the centre of its prior, where the density is lower by this factor.
 constexpr double kRootOfE = 1.6487;
+/// A constant that the data leaves open marks a form that only imitates a simpler one, or a spike on one row.
+constexpr double kCostOfOpenConstant = 5;
 /// Residuals below this share of the target are the rounding errors of a fit.
 constexpr double kRoundingResidual = 1e-13;
 /// A formula whose form and constants cost more than this is an empirical one and no law. The search sees so few of
 /// those that it gains little on noise by choosing among them, so the rest of the cost counts by a third, provided that
-/// the constants leave this share of the rows free.
+/// the constants leave this share of the rows free and that the noise has no drift to follow.
 constexpr double kCostOfLongestLaw = 80;
 constexpr double kShareOfExcess = 1.0 / 3;
 constexpr double kAmpleShare = 0.9;
-
-/// Prais and Winsten's transformation, after which noise of this correlation is independent.
-void whiten(std::vector<double>& column, double correlation) {
-  for (std::size_t row = column.size(); row-- > 1;) column[row] -= correlation * column[row - 1];
-  column[0] *= std::sqrt(1 - correlation * correlation);
-}
 
 }  // namespace
 
@@ -70,17 +66,16 @@ double Evidence::cost(const Expression& expression, double prior) const {
   const double freedom = rows - static_cast<double>(count);
   if (freedom <= 0) return kInfinity;
 
-  const double spread = std::sqrt(rows_.has_error_bars ? std::max(total_squares_, rows) : total_squares_);
+  const double spread = std::sqrt(rows_.has_error_bars ? std::max(total_squares_, rows) : total_squares_) / std::sqrt(count);
   for (Eigen::Index k = 0; k < count; ++k) {
     const double length = std::sqrt(dot(columns[k], columns[k]));
     const double width = length > 0 ? kRootOfE * std::max(std::abs(values[k]), spread / length) : 0;
     for (double& entry : columns[k]) entry *= width;
   }
   if (is_serial_) {
-    const double correlation = serial_correlation(residuals);
-    whiten(residuals, correlation);
-    for (std::vector<double>& column : columns) whiten(column, correlation);
-    cost += std::log(rows / (1 - correlation * correlation)) / 2;
+    const SerialNoise serial = estimate_serial_noise(residuals);
+    cost += whiten(residuals, serial) / 2;
+    for (std::vector<double>& column : columns) whiten(column, serial);
   }
 
   double squares = dot(residuals, residuals) + rounding_squares_;
@@ -100,8 +95,11 @@ double Evidence::cost(const Expression& expression, double prior) const {
     squares = std::fmax(squares - gradient.dot(curvature().solve(gradient)), kLeastLeft * squares);
   }
   double charges = prior;
-  if (count > 0) charges += (curvature().vectorD().array() / variance()).max(1.0).log().sum() / 2;
-  if (charges > kCostOfLongestLaw && freedom >= kAmpleShare * rows) {
+  if (count > 0) {
+    const Eigen::ArrayXd pivots = (curvature().vectorD().array() / variance()).max(1.0);
+    charges += pivots.log().sum() / 2 + kCostOfOpenConstant * pivots.inverse().sum();
+  }
+  if (charges > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
     charges = kCostOfLongestLaw + kShareOfExcess * (charges - kCostOfLongestLaw);
   }
   cost += charges + squares / variance() / 2 + rows * std::log(2 * std::numbers::pi * variance()) / 2;

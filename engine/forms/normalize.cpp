@@ -38,8 +38,11 @@ Term& offset_of(Sum& sum) {
 
 /// Divides the sum by one term's coefficient, or by its size, fixes that term and returns the divisor.
 double pin(Sum& sum, bool may_change_sign) {
-  auto pinned = std::ranges::find_if(sum, [](const Term& t) { return is_monomial(t) && t.coefficient != 0; });
-  if (pinned == sum.end()) pinned = sum.begin();
+  // The shortest to write, except that 1 + a*exp(k*x) keeps its 1.
+  const auto pinned = std::ranges::min_element(sum, {}, [](const Term& term) {
+    if (term.coefficient == 0) return 4;
+    return is_offset(term) ? 2 : (is_monomial(term) ? 0 : (is_pure(term) ? 3 : 1));
+  });
   const double divisor = may_change_sign ? pinned->coefficient : std::abs(pinned->coefficient);
   for (Term& term : sum) term.coefficient /= divisor;
   if (!is_tied(sum)) free_all(sum);
@@ -120,6 +123,7 @@ class Normalizer {
       Factor factor = std::move(pending.back());
       pending.pop_back();
       if (factor.exponent == 0) continue;
+      factor.has_free_exponent |= !is_whole(4 * factor.exponent) && !is_whole(3 * factor.exponent);
       if (factor.op == Op::kVariable) {
         if (!is_alone) factor.origin = 0;
         multiply_by_input(term, std::move(factor));

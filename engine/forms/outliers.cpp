@@ -73,7 +73,7 @@ struct Tail {
 
 /// Whether most of them have another for their nearest neighbour. Rows of one value are a sentinel, wherever they lie.
 bool are_clustered(std::span<const std::size_t> outliers, const Samples& rows) {
-  constexpr std::size_t kLeastCluster = 3;
+  constexpr std::size_t kLeastCluster = 5;
   constexpr std::size_t kMostChecked = 16;
   std::set<double> values;
   for (const std::size_t row : outliers) values.insert(rows.target[row]);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "engine/forms/shapes.hpp"
 #include "engine/formula/numbers.hpp"
@@ -17,6 +18,11 @@ constexpr double kSums = 393;
 constexpr double kTerms = 497;
 constexpr double kFactors = 881;
 constexpr double kUnseen = 0.5;  ///< The count of what does not occur.
+
+/// Past this size, a fitted exponent's chance falls with its square.
+constexpr double kUsualExponent = 5;
+/// A power law in several inputs is one general shape. Each further power in it costs this, beside a plain factor.
+constexpr double kCostOfFurtherPower = 0.7;
 
 /// How often each kind of base occurs.
 struct BaseCounts {
@@ -55,33 +61,51 @@ double cost_of_length(std::size_t length, double lists, double items) {
   return cost_of_share(lists, items) + (static_cast<double>(length) - 1) * cost_of_share(items - lists, items);
 }
 
+double cost_of_large_exponents(const Sum& sum) {
+  double cost = 0;
+  for (const Term& term : sum) {
+    for (const Factor& factor : term.factors) {
+      cost += 2 * std::log(std::max(std::abs(factor.exponent) / kUsualExponent, 1.0));
+      for (const Sum& argument : factor.arguments) cost += cost_of_large_exponents(argument);
+    }
+  }
+  return cost;
+}
+
 class Prior {
  public:
-  explicit Prior(std::size_t inputs) : input_cost_(std::log(static_cast<double>(std::max<std::size_t>(inputs, 1)))) {}
+  Prior(std::span<const InputAxis> axes, std::size_t inputs) : axes_(axes), has_one_input_(inputs == 1), input_cost_(std::log(static_cast<double>(std::max<std::size_t>(inputs, 1)))) {}
 
   /// An offset is as likely as none.
-  [[nodiscard]] double cost_of(const Sum& sum, const BaseCounts& bases) const {
+  [[nodiscard]] double cost_of(const Sum& sum, const BaseCounts& bases, bool is_outermost = false) const {
     const std::size_t terms = sum.size() - (has_offset(sum) ? 1 : 0);
     if (terms == 0) return 0;
     double cost = cost_of_length(terms, kSums, kTerms) + std::log(2.0) + (is_tied(sum) ? std::log(2.0) : 0);
-    for (const Term& term : sum) cost += is_offset(term) ? 0 : cost_of(term, bases);
+    for (const Term& term : sum) cost += is_offset(term) ? 0 : cost_of(term, bases, is_outermost);
     return cost;
   }
 
  private:
   /// The factors in one input may be a general shape, unless they are inside a call. Their order is no choice.
-  [[nodiscard]] double cost_of(const Term& term, const BaseCounts& bases) const {
+  [[nodiscard]] double cost_of(const Term& term, const BaseCounts& bases, bool is_outermost) const {
     std::map<int, std::vector<Factor>> by_input;
     for (const Factor& factor : term.factors) by_input[only_input(factor)].push_back(factor);
     double total = 0;
+    bool has_power = false;
     for (const auto& [input, factors] : by_input) {
+      const bool is_power = factors.size() == 1 && factors[0].op == Op::kVariable && factors[0].has_free_exponent;
+      if (is_power && std::exchange(has_power, true)) {
+        total += cost_of(Factor{}, bases) + kCostOfFurtherPower;
+        continue;
+      }
       const bool may_be_shape = input != kSeveralInputs && &bases == &kOutsideCalls;
       const double whole = may_be_shape ? cost_as_shape(factors) : kInfinity;
       double parts = cost_of_length(factors.size(), kTerms, kFactors) - cost_of_share(kTerms, kFactors);
       for (const Factor& factor : factors) {
         parts += std::min(cost_of(factor, bases), may_be_shape ? cost_as_shape({&factor, 1}) : kInfinity);
       }
-      total += std::min(whole, parts);
+      // Most of the corpus's variables are plain factors, which one would not search for in a table of one input.
+      total += has_one_input_ && is_outermost && std::isfinite(whole) ? whole : std::min(whole, parts);
     }
     return total + cost_of_length(by_input.size(), kTerms, kFactors) - log_of_orders(by_input.size());
   }
@@ -92,10 +116,22 @@ class Prior {
     return sum;
   }
 
+  /// The flank of a peak is no peak.
+  [[nodiscard]] bool is_off_centre(std::span<const Factor> factors) const {
+    return std::ranges::any_of(factors, [&](const Factor& factor) {
+      if (factor.arguments.empty()) return false;
+      const Sum& sum = factor.arguments[0];
+      if (factor.op != kBracket || factor.exponent != 2) return is_off_centre(sum[0].factors);
+      const Factor& input = sum[0].factors[0];
+      const double centre = input.origin - sum[1].coefficient;
+      return centre < axes_[input.input].range.low || centre > axes_[input.input].range.high;
+    });
+  }
+
   [[nodiscard]] double cost_as_shape(std::span<const Factor> factors) const {
     const std::span<const Shape> shapes = general_shapes();
     const auto shape = std::ranges::find(shapes, key_of(factors, true), &Shape::key);
-    return shape == shapes.end() ? kInfinity : shape->cost + input_cost_;
+    return shape == shapes.end() || is_off_centre(factors) ? kInfinity : shape->cost + input_cost_;
   }
 
   [[nodiscard]] double cost_of(const Factor& factor, const BaseCounts& bases) const {
@@ -108,11 +144,15 @@ class Prior {
     return cost;
   }
 
+  std::span<const InputAxis> axes_;
+  bool has_one_input_;
   double input_cost_;
 };
 
 }  // namespace
 
-double prior_cost(const Sum& form, std::size_t inputs) { return Prior(inputs).cost_of(form, kOutsideCalls); }
+double prior_cost(const Sum& form, std::span<const InputAxis> axes, std::size_t inputs) {
+  return Prior(axes, inputs).cost_of(form, kOutsideCalls, true) + cost_of_large_exponents(form);
+}
 
 }  // namespace gpsr::forms

@@ -6,6 +6,6 @@
 namespace gpsr::forms {
 
 /// Minus the logarithm of the prior probability of a normalized form, where there are so many inputs to choose from.
-double prior_cost(const Sum& form, std::size_t inputs);
+double prior_cost(const Sum& form, std::span<const InputAxis> axes, std::size_t inputs);
 
 }  // namespace gpsr::forms

@@ -21,10 +21,12 @@ struct Stage {
   std::size_t forms;  ///< That it takes from the stage before.
 };
 
-constexpr Stage kStages[] = {{256, 3e6, 0}, {2048, 4e6, 24}, {16384, 0, 8}};
+constexpr Stage kStages[] = {{256, 3e6, 0}, {2048, 3e6, 24}, {16384, 0, 8}};
 /// The shares of a stage's work before the noise is first diagnosed, and after each diagnosis.
 constexpr double kRoundShares[] = {0.15, 0.55, 0.3};
+constexpr double kShareOfShapes = 0.3;
 constexpr int kMostNoiseChanges = 4;  ///< In a round.
+constexpr int kSettlingSteps = 2;
 constexpr std::size_t kFormsOfRival = 8;
 constexpr std::size_t kFormsCarried = 40;
 constexpr std::size_t kMostContenders = 24;
@@ -60,7 +62,7 @@ class Selector {
     written.constants = formula.constants().size();
     // It pays for the constants that it lacks, since only chance can have made them 1.
     const auto lacking = std::max<double>(std::ssize(write(form).slots) - static_cast<double>(written.constants), 0);
-    written.prior = prior_cost(form, space_.all_inputs()) + lacking * std::log(samples_.rows()) / 2;
+    written.prior = prior_cost(form, space_.axes(), space_.all_inputs()) + lacking * std::log(samples_.rows()) / 2;
     if (given) written.prior = std::min(written.prior, kCostOfGiven);
     starts_.push_back(std::move(written));
   }
@@ -100,17 +102,30 @@ class Selector {
       if (stage.work == 0 && longer.size() > stage.forms) longer.erase(longer.begin(), longer.end() - std::ssize(forms));
       forms = joined(std::move(forms), std::move(longer));
     }
-    if (stage.work > 0) forms.insert(forms.end(), starts_.begin(), starts_.end());
     best_ = std::make_unique<Comparison>(space_, rows, std::move(noise));
     best_->add(std::move(forms));
     if (stage.work == 0) return;
+    // The general shapes get a start on their own, since the search's close imitations would take up all the work.
+    if (rows_.size() == 1) best_->explore(kShareOfShapes * stage.work * space_.options().effort);
+    best_->add(starts_);
     for (const double& share : kRoundShares) {
       best_->explore(share * stage.work * space_.options().effort);
+      if (!best_->noise().sizes.empty() && !has_passed(space_.options().deadline)) best_ = resized(*best_, rows, kFormsCarried);
       // Until the forms have been explored, residuals in a row are more likely a misfit than noise.
       for (int change = 0; diagnoses && change < kMostNoiseChanges; ++change) {
         if (!change_noise(rows, &share != &kRoundShares[0])) break;
       }
     }
+  }
+
+  /// With the noise's sizes from its leader, and so many of its best forms.
+  [[nodiscard]] std::unique_ptr<Comparison> resized(const Comparison& comparison, const Samples& rows, std::size_t forms) const {
+    std::vector<Hypothesis> best = joined(comparison.best(forms), comparison.best_of_each_size(kMostSimpleConstants));
+    NoiseModel noise = comparison.noise();
+    noise.sizes = noise_sizes(evaluate(best.front().expression, rows.inputs, rows.rows()), rows.target, noise.floor);
+    auto result = std::make_unique<Comparison>(space_, rows, std::move(noise));
+    result->add(std::move(best));
+    return result;
   }
 
   /// Takes the rival model of the noise under which the best forms cost least, if that is less than now.
@@ -121,8 +136,11 @@ class Selector {
     for (NoiseModel& noise : rival_noise_models(*best_, space_, rows, may_be_serial)) {
       if (has_passed(space_.options().deadline)) break;
       const bool drops_rows = noise.outliers.size() > best_->noise().outliers.size();
+      const bool is_from_readings = !noise.sizes.empty() && noise.floor == 0 && best_->noise().sizes.empty();
       auto rival = std::make_unique<Comparison>(space_, rows, std::move(noise));
       rival->add(forms);
+      // Weights from the readings themselves favour low ones, and only lead the way.
+      for (int step = 0; step < kSettlingSteps && is_from_readings; ++step) rival = resized(*rival, rows, kFormsOfRival);
       // The forms so far may all have been ruined by those rows.
       if (drops_rows) rival->explore(0);
       if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
@@ -142,14 +160,14 @@ class Selector {
     if (!model.sizes.empty()) noise.size = leader;
     if (!model.serial_input) return noise;
     noise.along = space_.users_input(*model.serial_input);
-    noise.correlation = 1;  // So that the rows come in order.
+    noise.serial.share = 1;  // So that the rows come in order.
     const FittedRows fitted(samples_, noise, LossKind::kSquared, {});
     std::vector<double> residuals = residuals_of(leader, fitted.samples());
     const std::vector<double>& weights = fitted.objective().weights;
     for (std::size_t row = 0; row < residuals.size(); ++row) {
       residuals[row] *= (weights.empty() ? 1 : std::sqrt(weights[row])) / space_.target_divisor();
     }
-    noise.correlation = serial_correlation(residuals);
+    noise.serial = estimate_serial_noise(residuals);
     return noise;
   }
 

@@ -225,6 +225,20 @@ std::vector<int> ShapeFinder::inputs_for(const Sum& form) const {
   return inputs;
 }
 
+/// A straight line and a power law in all inputs at once. Steps of one input at a time may not lead to them.
+void ShapeFinder::add_laws_of_all_inputs(std::vector<Sum>& found) const {
+  constexpr double kFirstExponent = 0.01;
+  Sum line{Term{}};
+  Term power;
+  for (int input = 0; input < inputs_; ++input) {
+    line.push_back({1, {{.input = input}}});
+    if (std::ranges::min(rows_.inputs[input]) <= 0) continue;
+    power.factors.push_back({.input = input, .exponent = kFirstExponent, .has_free_exponent = true});
+  }
+  found.push_back(std::move(line));
+  found.push_back({std::move(power)});
+}
+
 std::vector<Sum> ShapeFinder::improvements_of(const Sum& form) {
   Sum copy = form;
   const std::vector<Sum*> sums = sums_in(copy);
@@ -233,6 +247,7 @@ std::vector<Sum> ShapeFinder::improvements_of(const Sum& form) {
   const bool is_constant = std::ranges::all_of(form, is_offset);
   const Place::Wishes first = inputs_ == 1 ? Place::Wishes{general_shapes().size(), 2, false} : Place::Wishes{};
   std::vector<Sum> found;
+  if (is_constant && inputs_ > 1) add_laws_of_all_inputs(found);
   for (std::size_t s = 0; s < sums.size(); ++s) {
     const Sum& sum = *sums[s];
     for (std::size_t t = 0; t <= sum.size(); ++t) {

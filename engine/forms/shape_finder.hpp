@@ -36,6 +36,7 @@ class ShapeFinder {
   const Subject& subject_of_input(int input);
   /// A wave is a cosine where there is no sine.
   [[nodiscard]] Expression in_functions(const Curve& curve) const;
+  void add_laws_of_all_inputs(std::vector<Sum>& found) const;
   [[nodiscard]] std::vector<int> inputs_for(const Sum& form) const;
 
   Samples rows_;

@@ -62,7 +62,7 @@ Json noise_json(const Results& results) {
   Json object;
   object["summary"] = describe_noise(results);
   object["proportional_floor"] = or_null(mixture.proportional_floor);
-  object["correlation"] = noise.correlation;
+  object["correlation"] = noise.serial.correlation();
   object["typical_weight"] = mixture.typical_weight;
   object["bad_readings"] = Json::array();
   for (const std::size_t row : noise.outliers) {

@@ -24,10 +24,6 @@ ValidationScore validate(const Expression& expression, const Samples& samples) {
   return {mse, std::isnormal(variance) ? std::optional(1 - mse / variance) : std::nullopt};
 }
 
-double independent_rows(std::size_t rows, double correlation) {
-  return static_cast<double>(rows) * (1 - correlation) / (1 + correlation);
-}
-
 class Reviewer {
  public:
   /// The rows are the user's own, of which the search may have merged some.
@@ -51,12 +47,11 @@ class Reviewer {
   void add_errors(Model& model, bool is_pick) const {
     const std::size_t all = rows_.samples().rows();
     if (is_pick || all == sample_.rows()) {
-      estimate_errors(model, rows_.samples(), rows_.objective().weights, rows_.objective().loss, rows_.correlation());
+      estimate_errors(model, rows_.samples(), rows_.objective().weights, rows_.objective().loss, rows_.serial());
     } else {
-      const double correlation = std::pow(rows_.correlation(), static_cast<double>(all) / kRowsForErrors);
-      estimate_errors(model, sample_, sample_.weights, rows_.objective().loss, correlation);
-      const double factor =
-          std::sqrt(independent_rows(kRowsForErrors, correlation) / independent_rows(all, rows_.correlation()));
+      const SerialNoise serial = rows_.serial().thinned(static_cast<double>(all) / kRowsForErrors);
+      estimate_errors(model, sample_, sample_.weights, rows_.objective().loss, serial);
+      const double factor = std::sqrt(serial.independent_rows(kRowsForErrors) / rows_.serial().independent_rows(all));
       for (std::size_t k = 0; k < model.covariance_root.size(); ++k) {
         for (double& entry : model.covariance_root[k]) entry *= factor;
         if (std::optional<double>& error = model.parameters[k].standard_error) *error *= factor;

@@ -109,7 +109,7 @@ Warning of_rivals(const Review& review) {
 
 Warning of_error_bars(const ReviewedRow& pick, std::size_t rows) {
   const double freedom = static_cast<double>(rows) - static_cast<double>(pick.model.constants().size());
-  if (!pick.chi2 || !std::isfinite(*pick.chi2) || freedom < 1 || chi_squared_tail(*pick.chi2, freedom) > kImplausibleChance) {
+  if (!pick.chi2 || !std::isfinite(*pick.chi2) || freedom < 1 || *pick.chi2 < freedom || chi_squared_tail(*pick.chi2, freedom) > kImplausibleChance) {
     return std::nullopt;
   }
   return fmt::format(
@@ -164,8 +164,8 @@ std::string describe_noise(const Results& results) {
     text += fmt::format("even, with a deviation of {:.3g}", deviation);
   }
   if (!samples.has_error_bars && !samples.weights.empty()) text += " at the median weight";
-  if (noise.correlation > 0) {
-    text += fmt::format("; correlated by {:.2f} along {}", noise.correlation, samples.variables[noise.along].symbol);
+  if (noise.serial.share > 0) {
+    text += fmt::format("; correlated by {:.2f} along {}", noise.serial.correlation(), samples.variables[noise.along].symbol);
   }
   if (!noise.outliers.empty()) text += "; " + count_of(noise.outliers.size(), "bad reading") + " left out";
   if (const std::optional<LossKind> loss = results.outcome.config.loss; loss && !samples.has_error_bars) {

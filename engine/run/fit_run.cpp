@@ -28,7 +28,7 @@ FitOutcome run_fit(const Config& config, const Samples& samples, const Parametri
     if (rows.objective().loss.is_robust()) outcome.config.loss_threshold = rows.objective().loss.threshold;
     if (config.loss || round == kMostDiagnoses) break;
     Noise next = forms::select_forms(samples, samples.weights, {}, {&result.fit.model.expression, 1}, options).noise;
-    if (!next.size && !noise.size && next.correlation == noise.correlation && next.outliers == noise.outliers) break;
+    if (!next.size && !noise.size && next.serial == noise.serial && next.outliers == noise.outliers) break;
     noise = std::move(next);
   }
   outcome.warnings = result.fit.warnings;
