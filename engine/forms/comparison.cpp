@@ -191,9 +191,9 @@ const Hypothesis* Comparison::next_to_expand(bool prefers_simple) const {
 
 void Comparison::explore(double work) {
   if (!space_.options().may_add_constants || space_.options().effort == 0) return;
-  const double limit = work_ + work;
+  const double limit = work_ + finder_.work() + work;
   if (const std::string first = key_of(constant_form()); !hypotheses_.at(first).is_expanded) expand(first);
-  for (int turn = 0; work_ < limit && !has_passed(space_.options().deadline); ++turn) {
+  for (int turn = 0; work_ + finder_.work() < limit && !has_passed(space_.options().deadline); ++turn) {
     const Hypothesis* const next = next_to_expand(turn % 2 == 1);
     if (next == nullptr) return;
     expand(next->key);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <utility>
 
 namespace gpsr::forms {
 namespace {
@@ -75,9 +75,11 @@ class Editor {
         factor.arguments = {{{1, {{.input = present.input}}}, {shift}}};
       });
     } else if (present.op != kBracket && present.op != Op::kExp) {
+      // A function's first terms: most are about their argument, and a cosine is about 1 - u**2/2.
       with_factor([](Factor& factor) {
-        factor.op = kBracket;
         factor.arguments.resize(1);
+        if (std::exchange(factor.op, kBracket) != Op::kCos) return;
+        factor.arguments = {{Term{}, {-0.5, {{.op = kBracket, .arguments = factor.arguments, .exponent = 2}}}}};
       });
     }
     if (is_wave(present.op) && has_offset(present.arguments[0])) {
@@ -88,6 +90,26 @@ class Editor {
     }
   }
 
+  /// It is set free slightly off, so that a base that is negative somewhere rules that out. A bracket may be negative on
+  /// every row, so it is tried with either sign, and under a root too.
+  void edit_fixed_exponent(const Factor& present) {
+    constexpr double kNudge = 1e-3;
+    const auto set = [&](double exponent, bool is_free, double sign) {
+      with_factor([&](Factor& factor) {
+        factor.exponent = exponent;
+        factor.has_free_exponent = is_free;
+        if (sign > 0) return;
+        for (Term& term : factor.arguments[0]) term.coefficient = -term.coefficient;
+      });
+    };
+    set(present.exponent + kNudge, true, 1);
+    if (present.op != kBracket) return;
+    set(present.exponent / 2, false, 1);
+    if (std::ranges::none_of(present.arguments[0], [](const Term& term) { return term.coefficient < 0; })) return;
+    set(present.exponent + kNudge, true, -1);
+    set(present.exponent / 2, false, -1);
+  }
+
   void edit_exponent(const Factor& present) {
     const auto set = [&](double exponent, bool is_free) {
       with_factor([&](Factor& factor) {
@@ -95,9 +117,7 @@ class Editor {
         factor.has_free_exponent = is_free;
       });
     };
-    // Slightly off, so that a base that is negative somewhere rules it out.
-    constexpr double kNudge = 1e-3;
-    if (!present.has_free_exponent) return set(present.exponent + kNudge, true);
+    if (!present.has_free_exponent) return edit_fixed_exponent(present);
     const auto nearest = [&](double parts) { return std::rint(parts * present.exponent) / parts; };
     set(nearest(1), false);
     if (std::abs(present.exponent) > kLargestFraction) return;

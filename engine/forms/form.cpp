@@ -38,6 +38,10 @@ Sum read_node(const Expression& expression, int i) {
   Sum first = read_node(expression, expression.first_argument(i));
   if (node.op == Op::kNeg) return negated(std::move(first));
   if (!is_binary(node.op)) {
+    if (node.op == Op::kCos && expression[i - 1].op == Op::kAsin) {
+      // The search's shortest way to write sqrt(1 - u**2).
+      return {power_of({Term{}, {-1, power_of(read_node(expression, i - 2), 2, false).factors}}, 0.5, false)};
+    }
     // A cube root takes a negative number too, which a power would not.
     const double exponent = info(node.op).exponent;
     if (exponent != 0 && is_whole(2 * exponent)) return {power_of(std::move(first), exponent, false)};

@@ -16,6 +16,7 @@ namespace {
 constexpr double kMostShiftOfExponent = 30;
 
 bool is_plain(const Factor& factor) { return factor.exponent == 1 && !factor.has_free_exponent; }
+bool is_odd(const Factor& factor) { return !factor.has_free_exponent && std::abs(std::fmod(factor.exponent, 2)) == 1; }
 bool is_only(const Term& term, Op op) {
   return term.factors.size() == 1 && term.factors[0].op == op && is_plain(term.factors[0]);
 }
@@ -171,6 +172,12 @@ class Normalizer {
       }
     }
     term.coefficient *= std::pow(pin(inner, is_whole_power), factor.exponent);
+    // a/(c - x) reads better than -a/(x - c).
+    const auto is_negative = [](const Term& part) { return part.coefficient < 0; };
+    if (is_odd(factor) && is_negative(term) && !is_tied(inner) && std::ranges::any_of(inner, is_negative)) {
+      scale(inner, -1);
+      term.coefficient = -term.coefficient;
+    }
     term.factors.push_back(std::move(factor));
   }
 
@@ -212,7 +219,7 @@ class Normalizer {
       term.coefficient *= std::pow(divisor, factor.exponent * (function.exponent != 0 ? function.exponent : 1));
     }
     if (is_wave(factor.op)) take_slowest_alias(first);
-    const bool is_odd_power = !factor.has_free_exponent && std::abs(std::fmod(factor.exponent, 2)) == 1;
+    const bool is_odd_power = is_odd(factor);
     if (function.units == UnitRule::kPure && first[0].coefficient < 0 &&
         (function.parity == Parity::kEven || (function.parity == Parity::kOdd && is_odd_power))) {
       scale(first, -1);

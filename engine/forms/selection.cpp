@@ -4,9 +4,11 @@
 #include <cmath>
 #include <list>
 #include <memory>
+#include <set>
 
 #include "engine/data/subsample.hpp"
 #include "engine/fit/likelihood.hpp"
+#include "engine/forms/coincidence.hpp"
 #include "engine/forms/diagnosis.hpp"
 #include "engine/forms/prior.hpp"
 #include "engine/formula/limits.hpp"
@@ -73,9 +75,17 @@ class Selector {
       const SelectionOptions& options = space_.options();
       if (rows_.back().rows() == samples_.rows() || options.is_on_few_rows || has_passed(options.deadline)) break;
     }
+    std::vector<Hypothesis> coherent;
+    for (const Hypothesis& hypothesis : best_->best(kMostContenders)) {
+      if (!hypothesis.is_as_written) std::ranges::move(with_unit_constants(hypothesis, space_), std::back_inserter(coherent));
+    }
+    best_->add(std::move(coherent));
+
     Selection selection;
+    std::set<std::string> forms;
     const std::vector<Hypothesis> best = best_->best(kMostContenders);
     for (const Hypothesis& hypothesis : best) {
+      if (!forms.insert(key_of(hypothesis.form)).second) continue;
       const double cost = &hypothesis == &best.front() ? 0 : hypothesis.cost - best.front().cost;
       selection.contenders.push_back({formula_of(hypothesis), cost, hypothesis.given});
     }

@@ -14,14 +14,19 @@
 namespace gpsr::forms {
 namespace {
 
-constexpr std::size_t kScreeningRows = 256;
+// With several inputs there are many more places to try, so each gets less.
+constexpr std::size_t kScreeningRows[] = {256, 96};
+constexpr std::size_t kMostFrequencies[] = {2560, 160};
 constexpr int kMostInputsTried = 8;
-constexpr std::size_t kMostFrequencies = 2560;
 constexpr std::size_t kWavesTried = 2;
 constexpr std::size_t kShapesOfPlace = 3;
 constexpr double kCostOfConstant = 3;  ///< A guess, before the fit.
 /// A new term or factor must promise to raise the log-likelihood by this much.
 constexpr double kLeastGain = 2;
+// The work for each row, beside that of fitting a node.
+constexpr double kWorkOfProduct = 0.01;
+constexpr double kWorkOfFrequency = 0.04;
+constexpr double kWorkOfCurve = 0.4;
 constexpr double kLeastNewShare = 1e-10;  ///< Of a column's squares, outside the span of the others.
 
 bool allows(const Sum& sum, OpSet functions, bool is_root) {
@@ -58,7 +63,7 @@ bool uses_only(const Sum& form, OpSet functions) { return allows(form, functions
 class ShapeFinder::Place {
  public:
   /// A `term` past the end of the sum is a new one.
-  Place(const ShapeFinder& finder, const Sum& form, std::size_t sum, std::size_t term)
+  Place(ShapeFinder& finder, const Sum& form, std::size_t sum, std::size_t term)
       : finder_(finder), form_(form), sum_(sum), term_(term) {
     // The derivative by one more offset is that by the sum.
     Sum probe = form;
@@ -150,6 +155,7 @@ class ShapeFinder::Place {
   [[nodiscard]] Forecast forecast_of(const Curve& curve, std::span<const double> envelope) const {
     std::vector<double> column = curve.values;
     for (std::size_t row = 0; row < column.size(); ++row) column[row] *= envelope[row];
+    finder_.work_ += kWorkOfProduct * static_cast<double>((basis_.size() + 5) * column.size());
     const double whole = dot(column, column);
     double outside = whole;
     for (const std::vector<double>& unit : basis_) outside -= std::pow(dot(column, unit), 2);
@@ -163,15 +169,17 @@ class ShapeFinder::Place {
     if (!finder_.functions_.has(Op::kSin) && !finder_.functions_.has(Op::kCos)) return {};
     std::vector<Curve> curves;
     const std::vector<double>& u = subject.values;
+    const std::size_t most_tries = kMostFrequencies[finder_.inputs_ > 1 ? 1 : 0];
+    finder_.work_ += kWorkOfFrequency * static_cast<double>(std::min(most_tries, 10 * u.size()) * u.size());
     for (const auto [frequency, phase] :
-         strongest_waves(u, wanted_, envelope, subject.highest_frequency, kMostFrequencies, kWavesTried)) {
+         strongest_waves(u, wanted_, envelope, subject.highest_frequency, most_tries, kWavesTried)) {
       Curve& curve = curves.emplace_back(&general_shapes().back(), std::vector{frequency, phase}, u);
       for (double& value : curve.values) value = std::sin(frequency * value + phase);
     }
     return curves;
   }
 
-  const ShapeFinder& finder_;
+  ShapeFinder& finder_;
   const Sum& form_;
   std::size_t sum_;
   std::size_t term_;
@@ -182,7 +190,7 @@ class ShapeFinder::Place {
 };
 
 ShapeFinder::ShapeFinder(const Samples& rows, int inputs, OpSet functions)
-    : rows_(stratified_sample(rows, rows.weights, kScreeningRows)), inputs_(inputs), functions_(functions) {}
+    : rows_(stratified_sample(rows, rows.weights, kScreeningRows[inputs > 1 ? 1 : 0])), inputs_(inputs), functions_(functions) {}
 
 Expression ShapeFinder::in_functions(const Curve& curve) const {
   if (!curve.shape->is_wave() || functions_.has(Op::kSin)) return curve.shape->expression.with_constants(curve.parameters);
@@ -191,7 +199,7 @@ Expression ShapeFinder::in_functions(const Curve& curve) const {
   return Expression::call(Op::kCos, sine.subtree(sine.size() - 2));
 }
 
-ShapeFinder::Subject ShapeFinder::subject_of(Expression expression) const {
+ShapeFinder::Subject ShapeFinder::subject_of(Expression expression) {
   Subject subject{std::move(expression)};
   subject.values = evaluate(subject.expression, rows_.inputs, rows_.rows());
   const auto is_finite = [](double value) { return std::isfinite(value); };
@@ -204,6 +212,7 @@ ShapeFinder::Subject ShapeFinder::subject_of(Expression expression) const {
     if (shape.is_wave() || !uses_only(shape.form, functions_)) continue;
     for (std::vector<double>& start : starts_of(shape, sorted)) {
       std::vector<double> values = evaluate(shape.expression.with_constants(start), {&subject.values, 1}, rows_.rows());
+      work_ += kWorkOfCurve * static_cast<double>(values.size());
       if (std::ranges::all_of(values, is_finite)) subject.curves.push_back({&shape, std::move(start), std::move(values)});
     }
   }

@@ -17,6 +17,9 @@ class ShapeFinder {
   /// Forms with a shape as a new term, as a new factor of a term, or in place of a part. They are not yet normalized.
   std::vector<Sum> improvements_of(const Sum& form);
 
+  /// So far, in the units of Comparison::explore.
+  [[nodiscard]] double work() const { return work_; }
+
  private:
   struct Curve {
     const Shape* shape;
@@ -32,7 +35,7 @@ class ShapeFinder {
   };
   class Place;
 
-  [[nodiscard]] Subject subject_of(Expression expression) const;
+  [[nodiscard]] Subject subject_of(Expression expression);
   const Subject& subject_of_input(int input);
   /// A wave is a cosine where there is no sine.
   [[nodiscard]] Expression in_functions(const Curve& curve) const;
@@ -43,6 +46,7 @@ class ShapeFinder {
   int inputs_;
   OpSet functions_;
   std::map<int, Subject> subjects_;
+  double work_ = 0;
 };
 
 /// Whether it can be written with these functions, a scale and an offset.

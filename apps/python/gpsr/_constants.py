@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_X_y
 
 from . import _native
-from ._arrays import checked_weights, columns_of, input_names
+from ._arrays import checked_weights, columns_of, input_names, labels_of
 from ._config import default_threads, whole
 from ._worker import run_stoppable
 
@@ -80,8 +80,7 @@ def fit_constants(
         raise ValueError(f'precision is {precision!r}, and must be "float32" or "float64".')
     inputs, target = check_X_y(X, y, dtype=np.float64, y_numeric=True)
     weights = None if sample_weight is None else checked_weights(sample_weight, len(target))
-    labels = list(getattr(X, "columns", [None]))
-    names = input_names(labels if all(isinstance(label, str) for label in labels) else None, inputs.shape[1])
+    names = input_names(labels_of(X), inputs.shape[1])
 
     texts = [text_of(formula) for formula in formulas]
     batch = _native.FormulaBatch(texts, names)

@@ -6,6 +6,7 @@ from typing import Any
 from . import _native
 
 DIGITS = 4
+ALTERNATIVES = 3
 
 
 def result_html(result: dict[str, Any]) -> str:
@@ -26,9 +27,13 @@ def result_html(result: dict[str, Any]) -> str:
         )
         return f'<tr{style}>{cells}<td style="text-align: left">{formula(model)}</td></tr>'
 
+    notes = [escape(result["noise"]["summary"])] if "noise" in result else []
+    for model in result.get("alternatives", [])[:ALTERNATIVES]:
+        notes.append(f"Or, with a weight of {model['weight']:.0%}: {formula(model)}")
+    doubts = "".join(f"<p>{note}</p>" for note in notes)
     headings = "".join(f"<th>{heading}</th>" for heading in ("", "complexity", *figures))
     return (
-        f'<div><p style="font-size: 1.3em">{escape(result["target"])} = {formula(result["best"])}</p>'
+        f'<div><p style="font-size: 1.3em">{escape(result["target"])} = {formula(result["best"])}</p>{doubts}'
         f'<table><thead><tr>{headings}<th style="text-align: left">formula</th></tr></thead>'
         f"<tbody>{''.join(map(row, result['front']))}</tbody></table></div>"
     )

@@ -16,7 +16,17 @@ def search(
 ) -> tuple[str, list[str]]:
     """The text of result.json, and the warnings that it lacks."""
 
-def predict(result: str, table: _Table, complexity: int | None, out: _Array, /) -> None: ...
+def predict(result: str, table: _Table, complexity: int | None, out: _Array, /) -> str | None:
+    """A warning, if some rows lie outside the data."""
+
+def interval(
+    result: str, table: _Table, complexity: int | None, level: float, lower: _Array, upper: _Array, /
+) -> None: ...
+def fit_one(
+    table: _Table, config: str, formula: str, starts: Sequence[str], bounds: Sequence[str], /
+) -> tuple[str, str]:
+    """The texts of result.json and of `gpsr fit --json`."""
+
 def expression(result: str, complexity: int | None, /) -> str: ...
 def latex(result: str, complexity: int | None, /) -> str: ...
 def mathml(expression: str, symbols: Sequence[str], digits: int, /) -> str: ...

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,9 +13,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from . import _native
-from ._arrays import Array, checked_weights, columns_of, input_names
+from ._arrays import Array, Table, add_measurements, columns_of, input_names
 from ._config import RandomState, config_text, settings_of, whole
 from ._display import result_html
+from ._predict import deviations_of, interval_of, values_of
 from ._search import Outcome, search
 
 if TYPE_CHECKING:
@@ -47,6 +48,10 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         The pick, in Python's and SymPy's syntax.
     front_ : pandas.DataFrame
         The best formula of each complexity.
+    parameters_ : pandas.DataFrame
+        The pick's constants, with their standard errors.
+    alternatives_ : pandas.DataFrame
+        Other formulas that the data supports, most likely first.
     result_ : dict
         All that the command's result.json holds.
     n_features_in_ : int
@@ -74,11 +79,16 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         self.config = config
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Searches. A weight of 2 counts a row twice. On Ctrl-C it warns, and returns with the front so far."""
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, sigma: ArrayLike | None = None
+    ) -> Self:
+        """Searches. On Ctrl-C it warns, and returns with the front so far.
+
+        A weight of 2 counts a row twice. `sigma` is the standard deviation of `y`: one number, or one for each row.
+        """
         before = dict(vars(self))
         try:
-            outcome = self._search(X, y, sample_weight)
+            outcome = self._search(X, y, sample_weight, sigma)
         except BaseException:
             self.__dict__ = before  # Validation has already noted the new inputs, which the last result does not read.
             raise
@@ -91,7 +101,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
             warnings.warn(warning, stacklevel=2)
         return self
 
-    def _search(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Outcome:
+    def _search(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, sigma: ArrayLike | None) -> Outcome:
         settings = settings_of(self.config, self.max_time, self.random_state)
         own_name = getattr(y, "name", None)
         numbers = {"dtype": np.float64, "ensure_all_finite": settings.get("data.missing") != "drop"}
@@ -100,30 +110,23 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         check_consistent_length(inputs, target)
 
         table = self._table(inputs)
-
-        def add(key: str, name: str, values: Array) -> None:
-            settings[key] = settings.get(key) or unused(name, dict(table))
-            if any(settings[key] == taken for taken, _ in table):
-                raise ValueError(f'config: "{key}" names a column of X, but fit was given its values separately.')
-            table.append((settings[key], values))
-
-        add("data.target", own_name if isinstance(own_name, str) and own_name else "y", target)
-        if sample_weight is not None:
-            add("data.weights", "sample_weight", checked_weights(sample_weight, len(target)))
-
+        add_measurements(table, settings, own_name, target, sample_weight, sigma)
         return search(table, config_text(settings), self.verbose)
 
-    def predict(self, X: ArrayLike, complexity: int | None = None) -> Array:
-        """The values of the pick, or of the front's formula of that complexity. NaN where it has no finite value."""
-        result = self._result_text()
-        is_strict = self.result_["config"]["data"]["missing"] != "drop"
-        inputs = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=is_strict)
-        values = np.empty(len(inputs))
-        _native.predict(result, self._table(inputs), choice(complexity), values)
-        if gaps := np.count_nonzero(np.isnan(values)):
-            message = f"The formula has no finite value on {gaps} of {len(values)} rows, whose predictions are NaN."
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return values
+    def predict(
+        self, X: ArrayLike, complexity: int | None = None, *, return_std: bool = False
+    ) -> Array | tuple[Array, Array]:
+        """The values of the pick, or of the front's formula of that complexity. NaN where it has no finite value.
+
+        With `return_std`, also the standard deviation of a new reading, which includes the doubt about the form.
+        """
+        result, table = self._result_text(), self._new_rows(X)
+        values = values_of(result, table, choice(complexity))
+        return (values, deviations_of(result, table, choice(complexity))) if return_std else values
+
+    def predict_interval(self, X: ArrayLike, level: float = 0.95, complexity: int | None = None) -> tuple[Array, Array]:
+        """The lower and upper bounds that hold this share of new readings."""
+        return interval_of(self._result_text(), self._new_rows(X), level, choice(complexity))
 
     def sympy(self, complexity: int | None = None) -> sympy.Expr:
         """The pick, or the front's formula of that complexity, as a SymPy expression."""
@@ -143,14 +146,26 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
     @property
     def front_(self) -> pandas.DataFrame:
         """Indexed by complexity, with the columns of front.csv. `best` marks the pick."""
+        check_is_fitted(self)
+        front = frame_of(self.result_["front"], ()).set_index("complexity")
+        front.insert(len(front.columns) - 1, "best", front.index == self.result_["best"]["complexity"])
+        return front
+
+    @property
+    def alternatives_(self) -> pandas.DataFrame:
+        """With the front's columns, and each one's `weight`."""
+        check_is_fitted(self)
+        return frame_of(self.result_.get("alternatives", []), ("weight",))
+
+    @property
+    def parameters_(self) -> pandas.DataFrame:
+        """Indexed by the names in `result_["best"]["form"]`, with `value`, `standard_error` and `rounded`."""
         import pandas
 
         check_is_fitted(self)
-        front = pandas.DataFrame(self.result_["front"]).set_index("complexity")
-        expressions = front.pop("expression")
-        return front.astype(float).assign(
-            best=front.index == self.result_["best"]["complexity"], expression=expressions
-        )
+        types = {"value": float, "standard_error": float, "rounded": bool}
+        parameters = self.result_["best"].get("parameters", {})
+        return pandas.DataFrame(list(parameters.values()), index=list(parameters), columns=list(types)).astype(types)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "result_" in vars(self)
@@ -159,7 +174,11 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         check_is_fitted(self)
         return json.dumps(self.result_)
 
-    def _table(self, inputs: Array) -> list[tuple[str, Array]]:
+    def _new_rows(self, X: ArrayLike) -> Table:
+        is_strict = self.result_["config"]["data"]["missing"] != "drop"
+        return self._table(validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=is_strict))
+
+    def _table(self, inputs: Array) -> Table:
         names = input_names(getattr(self, "feature_names_in_", None), self.n_features_in_)
         return list(zip(names, columns_of(inputs), strict=True))
 
@@ -182,7 +201,10 @@ def choice(complexity: int | None) -> int | None:
     return None if complexity is None else whole("complexity", complexity)
 
 
-def unused(name: str, taken: Collection[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name
+def frame_of(models: list[dict[str, Any]], first: tuple[str, ...]) -> pandas.DataFrame:
+    import pandas
+
+    optional = [key for key in ("validation_mse", "validation_r2", "chi2") if models and key in models[0]]
+    figures = [*first, "loss", "mse", "r2", *optional]
+    frame = pandas.DataFrame(models, columns=["complexity", *figures, "expression"])
+    return frame.astype(dict.fromkeys(figures, float))

@@ -8,9 +8,9 @@ namespace {
 using testing::ElementsAre;
 
 TEST(Copies, BecomeOneRowOfTheirSummedWeightInAFixedOrder) {
-  const Samples repeated = merge_copies({.inputs = {{3, 1, 3, 1}, {0, 5, 0, 4}}, .target = {7, 8, 7, 9}}).value();
+  const Samples repeated = merge_copies({.inputs = {{3, 1, 3, 1}, {0, 5, 0, 4}}, .target = {7, 8, 7, 9}}).value().samples;
   const Samples weighted =
-      merge_copies({.inputs = {{1, 3, 1}, {5, 0, 4}}, .target = {8, 7, 9}, .weights = {1, 2, 1}}).value();
+      merge_copies({.inputs = {{1, 3, 1}, {5, 0, 4}}, .target = {8, 7, 9}, .weights = {1, 2, 1}}).value().samples;
   for (const Samples& merged : {repeated, weighted}) {
     EXPECT_THAT(merged.inputs, ElementsAre(ElementsAre(1, 1, 3), ElementsAre(4, 5, 0)));
     EXPECT_THAT(merged.target, ElementsAre(9, 8, 7));

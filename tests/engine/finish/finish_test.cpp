@@ -43,7 +43,7 @@ Candidate candidate(const std::string& text, double scale = 1, double offset = 0
 
 std::string confirmed(const Samples& samples, const Candidate& guess, const Config& config = {}) {
   const auto found =
-      Finisher(samples, objective_of(samples, config.loss, config.loss_threshold), choose_scaling(samples), config)
+      Finisher(samples, objective_of(samples, config.loss_kind(), config.loss_threshold), choose_scaling(samples), config)
           .confirm_exact(guess);
   return found ? found->text : "not exact";
 }
@@ -52,7 +52,7 @@ std::string confirmed(const Samples& samples, const Candidate& guess, const Conf
 Front finished(const Samples& samples, const std::vector<Candidate>& candidates, const Config& config = {},
                Deadline deadline = {}) {
   Front front =
-      Finisher(samples, objective_of(samples, config.loss, config.loss_threshold), choose_scaling(samples), config)
+      Finisher(samples, objective_of(samples, config.loss_kind(), config.loss_threshold), choose_scaling(samples), config)
           .finish(candidates, deadline);
   EXPECT_LT(front.best, front.rows.size());
   for (std::size_t i = 0; i < front.rows.size(); ++i) {
@@ -336,7 +336,7 @@ TEST(Pick, SpendsNoTermOnNoiseInProportionToTheTargetAndSaysSo) {
   const Front front = finished(samples, candidates);
   EXPECT_LT(front.rows.back().mse, front.rows[front.best].mse / 2);
   EXPECT_EQ(shape_of(front.rows[front.best].text), "c*z/x");
-  EXPECT_TRUE(front.noise_is_proportional);
+  EXPECT_TRUE(front.noise.size);
 }
 
 TEST(Pick, HasNoMoreDigitsThanItsLossTellsApart) {
@@ -344,7 +344,7 @@ TEST(Pick, HasNoMoreDigitsThanItsLossTellsApart) {
   samples.target = {5.1, 6.9, 9.2, 10.9, 5.1, 6.9, 9.2, 10.9};
   const Front front = finished(samples, {candidate("x", 2, 3)});
   EXPECT_EQ(front.rows[front.best].text, "1.97*x + 3.1");
-  EXPECT_FALSE(front.noise_is_proportional);
+  EXPECT_FALSE(front.noise.size);
 }
 
 TEST(Pick, OfTwoFormsOfOneLengthIsTheOneWithFewerNumbers) {

@@ -29,8 +29,9 @@ TEST(Model, HasTheTextbookErrorsAndCovarianceOfALine) {
   EXPECT_EQ(line.named_text(kSymbols), "c1*x + c2");
   EXPECT_NEAR(line.parameters.at(0).standard_error.value(), std::sqrt(0.004), 1e-12);
   EXPECT_NEAR(line.parameters.at(1).standard_error.value(), std::sqrt(0.014), 1e-12);
-  EXPECT_THAT(line.covariance, ElementsAre(ElementsAre(DoubleNear(0.004, 1e-12), DoubleNear(-0.006, 1e-12)),
-                                           ElementsAre(DoubleNear(-0.006, 1e-12), DoubleNear(0.014, 1e-12))));
+  EXPECT_NEAR(line.covariance(0, 0), 0.004, 1e-12);
+  EXPECT_NEAR(line.covariance(0, 1), -0.006, 1e-12);
+  EXPECT_NEAR(line.covariance(1, 1), 0.014, 1e-12);
 }
 
 TEST(Model, GivesNoErrorToConstantsThatActAsOne) {
@@ -40,10 +41,10 @@ TEST(Model, GivesNoErrorToConstantsThatActAsOne) {
   EXPECT_NEAR(doubled.parameters.at(2).standard_error.value(), std::sqrt(0.014), 1e-12);
 }
 
-TEST(Model, FixesOnePiAndSimpleExponents) {
-  const Model model = estimated("pi/(1 + x)**4 + x**1.5");
+TEST(Model, FixesOnePiWholeExponentsAndOrigins) {
+  const Model model = estimated("pi/(1 + x)**4 + exp(pi*(x - 2008))");
   EXPECT_THAT(model.constants(), testing::IsEmpty());
-  EXPECT_THAT(model.parameters, testing::SizeIs(4));
+  EXPECT_THAT(model.parameters, testing::SizeIs(5));
   EXPECT_THAT(model.parameters, testing::Each(testing::Field(&Parameter::kind, Parameter::Kind::kFixed)));
 }
 
@@ -110,7 +111,7 @@ TEST(Model, ErrorsUnderHubersLossAreThoseOfLeastSquaresWhenNothingIsClipped) {
   Model huber = squared;
   estimate_errors(squared, kLine, weights);
   estimate_errors(huber, kLine, weights, {LossKind::kHuber, 100});
-  EXPECT_THAT(huber.covariance[0], testing::Pointwise(DoubleNear(1e-12), squared.covariance[0]));
+  for (const int k : {0, 1}) EXPECT_NEAR(huber.covariance(0, k), squared.covariance(0, k), 1e-12);
 }
 
 TEST(Linearization, WeighsResidualsAndAddsUpTheUsesOfAConstant) {

@@ -100,7 +100,8 @@ TEST(Singularities, AreNotFoundInAFormulaThatStaysBounded) {
 
 TEST(Overshoot, IsThatOfAFormulaWhichSwingsBetweenTheRows) {
   const auto overshoot = [](const std::string& formula) {
-    return SingularityCheck(parse_typed(formula, kVariables), kInputs).overshoot({0, 6});
+    const Expression expression = parse_typed(formula, kVariables);
+    return gpsr::overshoot(evaluate(expression, points_between(kInputs, 256, expression), 256), {0, 6});
   };
   EXPECT_EQ(overshoot("x + sin(pi*x)"), 0);
   EXPECT_GT(overshoot("x + 60*sin(pi*x)"), 10);

@@ -10,6 +10,7 @@
 #include "engine/results/formats.hpp"
 #include "engine/results/resume.hpp"
 #include "engine/results/run_files.hpp"
+#include "engine/results/tables.hpp"
 #include "tests/helpers/scratch.hpp"
 
 namespace gpsr {
@@ -62,9 +63,9 @@ TEST(Review, WeighsValidationRowsAndWarnsWhereThePickHasNoValue) {
   Outcome outcome;
   outcome.front = {{{model("2*T_K")}, {model("sqrt(T_K)")}}, 1};
   const Review review = review_front(outcome, data);
-  EXPECT_EQ(review.validation[0].mse, 12);
-  EXPECT_EQ(review.validation[0].r2, -3);
-  EXPECT_EQ(review.validation[1].mse, std::nullopt);
+  EXPECT_EQ(review.front[0].validation->mse, 12);
+  EXPECT_EQ(review.front[0].validation->r2, -3);
+  EXPECT_EQ(review.front[1].validation->mse, std::nullopt);
   EXPECT_THAT(review.warnings, testing::Contains(HasSubstr("validation rows")));
 }
 
@@ -76,7 +77,7 @@ TEST(Review, GivesThePicksErrorsUnderTheRunsLoss) {
   }
   Outcome outcome;
   outcome.front.rows = {{model("2.5*T")}};
-  const auto error = [&] { return review_front(outcome, data).pick.parameters[0].standard_error.value(); };
+  const auto error = [&] { return review_front(outcome, data).pick().model.parameters[0].standard_error.value(); };
   EXPECT_GT(error(), 0.1);
   outcome.config.loss = LossKind::kHuber;
   outcome.config.loss_threshold = 0.2;

@@ -1,0 +1,130 @@
+"""The twin of `gpsr fit`."""
+
+import json
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, check_X_y
+
+from . import _native
+from ._arrays import Array, Table, add_measurements, columns_of, input_names, labels_of
+from ._config import config_text, default_threads
+from ._constants import text_of
+from ._predict import deviations_of, interval_of, values_of
+from ._worker import run_stoppable
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaFit:
+    """What `fit_formula` found. Constants are in the order of their first appearance."""
+
+    expression: str
+    """With the fitted values in place."""
+    values: dict[str, float]
+    standard_errors: dict[str, float | None]
+    """None for a constant that is at a bound, or that the data does not determine."""
+    covariance: Array = field(repr=False)
+    rss: float
+    chi2: float | None
+    """Only with `sigma`."""
+    status: Literal["converged", "not_identifiable", "not_converged"]
+    result: dict[str, Any] = field(repr=False)
+    """All that the result.json of `gpsr fit --output` holds."""
+    _names: tuple[str, ...] = field(repr=False)
+
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
+        """The formula's values and, with `return_std`, the standard deviation of a new reading."""
+        result, table = json.dumps(self.result), self._table(X)
+        values = values_of(result, table)
+        return (values, deviations_of(result, table)) if return_std else values
+
+    def predict_interval(self, X: ArrayLike, level: float = 0.95) -> tuple[Array, Array]:
+        """The lower and upper bounds that hold this share of new readings."""
+        return interval_of(json.dumps(self.result), self._table(X), level)
+
+    def _table(self, X: ArrayLike) -> Table:
+        inputs = check_array(as_matrix(X), dtype=np.float64)
+        names = labels_of(as_matrix(X)) or self._names
+        if len(names) != inputs.shape[1]:
+            raise ValueError(f"X has {inputs.shape[1]} columns, and the fit had {len(names)}.")
+        return list(zip(names, columns_of(inputs), strict=True))
+
+
+def fit_formula(
+    formula: object,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    sigma: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    loss: str = "squared",
+    huber_delta: float | None = None,
+    start: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+) -> FormulaFit:
+    """Fits the named constants of your own formula, from many starts, and gives their errors.
+
+    Parameters
+    ----------
+    formula : str or SymPy expression
+        Inputs go by the column names of `X`, or as x0, x1 and so on. Any other name is a constant.
+    X : array or data frame of shape (rows, inputs), or of shape (rows,) for one input
+    y, sample_weight : array of shape (rows,)
+    sigma : float or array of shape (rows,), optional
+        The standard deviations of `y`. They are taken at their word, so the errors are not rescaled.
+    loss : "squared", "relative", "huber" or "auto"
+    huber_delta : float, optional
+    start : dict, optional
+        Starting values for some or all constants.
+    bounds : dict, optional
+        The (low, high) of some constants. None is no limit.
+
+    Examples
+    --------
+    >>> import gpsr
+    >>> fit = gpsr.fit_formula("a*x0 + b", [0, 1, 2, 3], [2.1, 4.9, 7.9, 11.1], sigma=0.1)
+    >>> round(fit.values["a"], 3), round(fit.standard_errors["a"], 3)
+    (3.0, 0.045)
+    """
+    inputs, target = check_X_y(as_matrix(X), y, dtype=np.float64, y_numeric=True)
+    names = input_names(labels_of(as_matrix(X)), inputs.shape[1])
+    table = list(zip(names, columns_of(inputs), strict=True))
+    settings = {"loss": loss, "huber_delta": huber_delta, "threads": default_threads()}
+    add_measurements(table, settings, getattr(y, "name", None), target, sample_weight, sigma)
+    starts = [f"{name}={float(value)!r}" for name, value in (start or {}).items()]
+    limits = [f"{name}={end(low)}:{end(high)}" for name, (low, high) in (bounds or {}).items()]
+    text, config = text_of(formula), config_text(settings)
+
+    texts, interruption = run_stoppable(lambda _: _native.fit_one(table, config, text, starts, limits))
+    if interruption is not None:
+        raise interruption
+    result, summary = map(json.loads, texts)
+    for warning in result["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    parameters = summary["parameters"]
+    return FormulaFit(
+        expression=result["best"]["expression"],
+        values={name: entry["value"] for name, entry in parameters.items()},
+        standard_errors={name: entry["standard_error"] for name, entry in parameters.items()},
+        covariance=np.array(summary["covariance"], np.float64),
+        rss=summary["rss"],
+        chi2=summary.get("chi2"),
+        status=summary["status"],
+        result=result,
+        _names=tuple(names),
+    )
+
+
+def as_matrix(X: ArrayLike) -> ArrayLike:
+    """One input may come as a vector, and keeps its name if it is a series."""
+    if np.ndim(X) != 1:
+        return X
+    return X.to_frame() if hasattr(X, "to_frame") else np.reshape(X, (-1, 1))
+
+
+def end(bound: float | None) -> str:
+    return "" if bound is None else repr(float(bound))

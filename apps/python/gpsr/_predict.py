@@ -1,0 +1,33 @@
+"""A stored result's predictions, and how sure they are."""
+
+import warnings
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, Table
+
+# A Gaussian's central 95% are this many deviations wide.
+WIDTH_OF_95_PERCENT = 2 * 1.959963984540054
+
+
+def values_of(result: str, table: Table, complexity: int | None = None) -> Array:
+    values = np.empty(len(table[0][1]))
+    if outside := _native.predict(result, table, complexity, values):
+        warnings.warn(outside, stacklevel=3)
+    if gaps := np.count_nonzero(np.isnan(values)):
+        message = f"The formula has no finite value on {gaps} of {len(values)} rows, whose predictions are NaN."
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    return values
+
+
+def interval_of(result: str, table: Table, level: float, complexity: int | None = None) -> tuple[Array, Array]:
+    lower, upper = np.empty((2, len(table[0][1])))
+    _native.interval(result, table, complexity, level, lower, upper)
+    return lower, upper
+
+
+def deviations_of(result: str, table: Table, complexity: int | None = None) -> Array:
+    """Of the Gaussian with the same 95% interval. The true variance would be ruled by one wild alternative."""
+    lower, upper = interval_of(result, table, 0.95, complexity)
+    return (upper - lower) / WIDTH_OF_95_PERCENT
