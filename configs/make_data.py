@@ -48,6 +48,15 @@ def outflow(rng: random.Random) -> Iterator[str]:
         yield f"{9 + minute // 60:02}:{minute % 60:02};{level:.3f};{bore};{reading}".replace(".", ",")
 
 
+def uptake(rng: random.Random) -> Iterator[Row]:
+    """The tutorial's table with error bars: a rate that saturates. The sixth reading has lost its decimal point."""
+    for row, concentration in enumerate([0.2, 0.4, 0.7, 1, 1.5, 2, 3, 4, 6, 8, 11, 15, 20, 26]):
+        rate = 8.4 * concentration / (concentration + 2.9)
+        error = round(0.05 + 0.02 * rate, 2)
+        reading = round(rng.gauss(rate, error), 2)
+        yield concentration, round(100 * reading) if row == 5 else reading, error
+
+
 def write(path: Path, header: str, rows: Iterator[Row]) -> None:
     lines = [header, *(",".join(map(repr, row)) for row in rows)]
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
@@ -57,6 +66,7 @@ def main(folder: Path) -> None:
     write(folder / "pendulum.csv", "length,gravity,mass,period", pendulum(random.Random(1)))
     write(folder / "damped.csv", "t,x", damped())
     write(folder / "drag.csv", "speed,radius,density,humidity,force", drag(random.Random(2)))
+    write(folder / "uptake.csv", "concentration,rate,error", uptake(random.Random(4)))
     (folder / "outflow.csv").write_text("\n".join(outflow(random.Random(3))) + "\n", encoding="utf-8")
 
 

@@ -46,6 +46,7 @@ foreach(source IN LISTS sources)
   target_sources(${name}_tests PRIVATE ${source})
 endforeach()
 target_sources(fuzz_tests PRIVATE fuzz/targets.cpp)
+target_link_libraries(fit_tests PRIVATE Eigen3::Eigen)
 
 # The kernels that only tests launch. simt/ builds them for the executor.
 if(GPSR_HAS_CUDA)

@@ -70,6 +70,7 @@ forms::Selection Finisher::select(std::span<const Candidate> candidates, std::sp
   std::vector<Expression> found(pruned.begin(), pruned.end());
   for (const std::size_t i : order) found.push_back(context_.tidied(context_.translated(candidates[i])));
   for (Expression& formula : found) formula = context_.unshifted(formula);
+  std::erase_if(found, [&](const Expression& formula) { return !context_.is_within_limits(formula); });
   std::vector<Expression> own;
   for (const ParametricFormula& formula : given) own.push_back(formula.expression);
   const Objective& objective = context_.objective();
@@ -123,7 +124,14 @@ Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline,
   pool.add_without_scaling(candidates, formulas, exact ? context_.complexity(*exact) : kMaxNodes + 1);
   std::optional<forms::Selection> selection;
   if (!exact) {
-    selection = select(candidates, formulas, pool.shorten_best(), given, deadline);
+    std::vector<Expression> pruned = pool.shorten_best();
+    // Near the limit on size, a candidate may fit only without its scale or its offset.
+    constexpr int kNodesOfScaling = 4;
+    for (ScoredFormula& formula : pool.finalists()) {
+      const bool is_near_limit = context_.complexity(formula.expression) + kNodesOfScaling > config_.limits.size;
+      if (is_near_limit) pruned.push_back(std::move(formula.expression));
+    }
+    selection = select(candidates, formulas, pruned, given, deadline);
   } else if (context_.objective().loss.is_robust()) {
     // A formula can be exact by having a spike on each outlier.
     constexpr double kExactLoss = 1e-16;

@@ -10,12 +10,11 @@
 namespace gpsr {
 
 std::vector<double> noise_sizes(std::span<const double> values, std::span<const double> target, double floor) {
-  // Where a formula falls far below a reading, that row must not outweigh all others.
-  constexpr double kLeastShareOfReading = 0.3;
+  // Where a formula comes near zero though no reading does, that row must not outweigh all others.
+  constexpr double kShareOfLeastReading = 0.3;
+  const double least = kShareOfLeastReading * size_quantile(target, 0);
   std::vector<double> sizes;
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    sizes.push_back(std::fmax(std::hypot(values[row], floor), kLeastShareOfReading * std::abs(target[row])));
-  }
+  for (const double value : values) sizes.push_back(std::fmax(std::hypot(value, floor), least));
   return sizes;
 }
 

@@ -19,8 +19,8 @@ namespace gpsr::forms {
 namespace {
 
 // The costs of the models of the noise, beside that of even, independent noise.
-constexpr double kCostOfProportion = 1;
-constexpr double kCostOfFloor = 2.5;
+constexpr double kCostOfProportion = 2;
+constexpr double kCostOfFloor = 2;
 constexpr double kCostOfSerial = 5;
 
 constexpr FitOptions kFormFit{30, 1e-5};

@@ -167,9 +167,7 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
 NoiseModel carried_over(const NoiseModel& noise, const Expression& formula, const Samples& rows) {
   NoiseModel result{.floor = noise.floor, .serial_input = noise.serial_input};
   if (!noise.sizes.empty()) {
-    // A bad reading must not count as its own excuse.
-    const std::vector<double> values = evaluate(formula, rows.inputs, rows.rows());
-    result.sizes = noise_sizes(values, values, noise.floor);
+    result.sizes = noise_sizes(evaluate(formula, rows.inputs, rows.rows()), rows.target, noise.floor);
     if (!std::ranges::all_of(result.sizes, [](double size) { return std::isnormal(size); })) result.sizes.clear();
   }
   result.outliers = bad_readings(deviations_of(formula, rows, result), formula.constants().size(), rows);

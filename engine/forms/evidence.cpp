@@ -16,10 +16,11 @@ namespace {
 
 /// A constant is typically one deviation from the centre of its prior, where the density is lower by this factor.
 constexpr double kRootOfE = 1.6487;
-/// A constant that the data leaves open marks a form that only imitates a simpler one, or a spike on one row.
+/// A constant that the data leaves open marks a form that only imitates a simpler one, or a spike on one row. It
+/// costs this much, times its standard error over its prior's width.
 constexpr double kCostOfOpenConstant = 5;
 /// Residuals below this share of the target are the rounding errors of a fit.
-constexpr double kRoundingResidual = 1e-13;
+constexpr double kRoundingResidual = 3e-15;
 /// A formula whose form and constants cost more than this is an empirical one and no law. The search sees so few of
 /// those that it gains little on noise by choosing among them, so the rest of the cost counts by a third, provided that
 /// the constants leave this share of the rows free and that the noise has no drift to follow.
@@ -48,11 +49,11 @@ Evidence::Evidence(const Samples& rows, Loss loss, bool is_serial) : rows_(rows)
 //
 // A width is the constant's own size, or else the change in it that would move the formula by the target's spread.
 // Neither depends on units. The identity keeps a constant that the data leaves open from earning anything.
-double Evidence::cost(const Expression& expression, double prior) const {
+Evidence::Step Evidence::at(const Expression& expression, double prior) const {
   const Linearization linear(expression, rows_, rows_.weights, 0, rows_.rows());
   std::vector<double> residuals = linear.residuals();
   std::vector<std::vector<double>> columns = linear.jacobian();
-  const std::vector<double> values = expression.constants();
+  std::vector<double> values = expression.constants();
   const auto count = static_cast<Eigen::Index>(columns.size());
 
   const std::vector<std::size_t> outliers = loss_.is_robust() ? far_rows(residuals, count) : std::vector<std::size_t>();
@@ -64,13 +65,14 @@ double Evidence::cost(const Expression& expression, double prior) const {
   }
   const auto rows = static_cast<double>(rows_.rows() - outliers.size());
   const double freedom = rows - static_cast<double>(count);
-  if (freedom <= 0) return kInfinity;
+  if (freedom <= 0) return {kInfinity, expression};
 
   const double spread = std::sqrt(rows_.has_error_bars ? std::max(total_squares_, rows) : total_squares_) / std::sqrt(count);
+  std::vector<double> widths(count);
   for (Eigen::Index k = 0; k < count; ++k) {
     const double length = std::sqrt(dot(columns[k], columns[k]));
-    const double width = length > 0 ? kRootOfE * std::max(std::abs(values[k]), spread / length) : 0;
-    for (double& entry : columns[k]) entry *= width;
+    widths[k] = length > 0 ? kRootOfE * std::max(std::abs(values[k]), spread / length) : 0;
+    for (double& entry : columns[k]) entry *= widths[k];
   }
   if (is_serial_) {
     const SerialNoise serial = estimate_serial_noise(residuals);
@@ -78,33 +80,39 @@ double Evidence::cost(const Expression& expression, double prior) const {
     for (std::vector<double>& column : columns) whiten(column, serial);
   }
 
-  double squares = dot(residuals, residuals) + rounding_squares_;
-  const auto variance = [&] { return rows_.has_error_bars ? 1 : squares / freedom; };
+  const double squares = dot(residuals, residuals) + rounding_squares_;
+  const double variance = rows_.has_error_bars ? 1 : squares / freedom;
   Eigen::MatrixXd gram(count, count);
   Eigen::VectorXd gradient(count);
   for (Eigen::Index k = 0; k < count; ++k) {
     gradient[k] = dot(columns[k], residuals);
     for (Eigen::Index l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = dot(columns[k], columns[l]);
   }
-  const auto curvature = [&] {
-    return Eigen::LDLT<Eigen::MatrixXd>(gram + variance() * Eigen::MatrixXd::Identity(count, count));
-  };
-  // The fit knew nothing of correlation or outliers, and one step of Gauss-Newton makes up for that.
-  if (count > 0 && (is_serial_ || loss_.is_robust())) {
-    constexpr double kLeastLeft = 0.25;
-    squares = std::fmax(squares - gradient.dot(curvature().solve(gradient)), kLeastLeft * squares);
-  }
   double charges = prior;
   if (count > 0) {
-    const Eigen::ArrayXd pivots = (curvature().vectorD().array() / variance()).max(1.0);
-    charges += pivots.log().sum() / 2 + kCostOfOpenConstant * pivots.inverse().sum();
+    const Eigen::LDLT<Eigen::MatrixXd> curvature(gram + variance * Eigen::MatrixXd::Identity(count, count));
+    const Eigen::ArrayXd pivots = (curvature.vectorD().array() / variance).max(1.0);
+    charges += pivots.log().sum() / 2 + kCostOfOpenConstant * pivots.rsqrt().sum();
+    const Eigen::VectorXd step = curvature.solve(gradient);
+    for (Eigen::Index k = 0; k < count; ++k) values[k] -= widths[k] * step[k];
   }
   if (charges > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
     charges = kCostOfLongestLaw + kShareOfExcess * (charges - kCostOfLongestLaw);
   }
-  cost += charges + squares / variance() / 2 + rows * std::log(2 * std::numbers::pi * variance()) / 2;
+  cost += charges + squares / variance / 2 + rows * std::log(2 * std::numbers::pi * variance) / 2;
   if (!rows_.has_error_bars) cost += std::log(freedom) / 2;  // From the integral over s.
-  return std::isnan(cost) ? kInfinity : cost;
+  return {std::isnan(cost) ? kInfinity : cost, expression.with_constants(values)};
+}
+
+// The fit knew nothing of correlation, and a robust loss still lets outliers pull a little. A step or two make up for it.
+double Evidence::cost(const Expression& expression, double prior) const {
+  Step step = at(expression, prior);
+  double least = step.cost;
+  for (int steps = loss_.is_robust() ? 2 : (is_serial_ ? 1 : 0); steps > 0; --steps) {
+    step = at(step.next, prior);
+    least = std::min(least, step.cost);
+  }
+  return least;
 }
 
 }  // namespace gpsr::forms

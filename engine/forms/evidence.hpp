@@ -21,6 +21,13 @@ class Evidence {
   [[nodiscard]] double total_squares() const { return total_squares_; }
 
  private:
+  struct Step {
+    double cost;
+    Expression next;  ///< After a step of Gauss-Newton under this likelihood.
+  };
+
+  [[nodiscard]] Step at(const Expression& expression, double prior) const;
+
   const Samples& rows_;
   Loss loss_;
   bool is_serial_;

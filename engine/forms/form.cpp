@@ -68,6 +68,7 @@ void append_key(const Factor& factor, bool is_anonymous, std::string& key) {
   } else if (factor.op == kBracket) {
     key += '~';
   } else {
+    if (is_wave(factor.op)) key += '|';  // So that it sorts after its envelope.
     key += is_wave(factor.op) && has_offset(factor.arguments[0]) ? "sin" : info(factor.op).name;
   }
   for (const Sum& argument : factor.arguments) append_key(argument, is_anonymous, key);

@@ -15,7 +15,7 @@ namespace gpsr {
 namespace {
 
 constexpr std::size_t kMostPoints = 1000;  ///< In a plot,
-constexpr std::size_t kPointsOfPage = 4000;
+constexpr std::size_t kPointsOfPage = 2400;
 constexpr std::size_t kMostInputs = 12;  ///< With a plot of the residuals,
 constexpr std::size_t kMostSlices = 4;   ///< and with one of the pick.
 constexpr std::size_t kCurvePoints = 300;

@@ -54,7 +54,8 @@ std::optional<Expression> divisor_of(const Expression& expression, int i) {
   if (is_leaf(op)) return std::nullopt;
   if (op == Op::kDiv) return expression.subtree(i - 1);
   if (const FunctionInfo& function = info(op); !std::isnan(function.pole)) {
-    Expression distance = expression.subtree(i - 1) - Expression::literal(function.pole);
+    Expression distance = expression.subtree(i - 1);
+    if (function.pole != 0) distance = std::move(distance) - Expression::literal(function.pole);
     if (function.period == 0) return distance;
     return Expression::call(Op::kSin, distance * Expression::literal(std::numbers::pi / function.period));
   }

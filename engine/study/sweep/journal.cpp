@@ -125,6 +125,20 @@ std::uintmax_t read_journal(const std::filesystem::path& path, const SweepPlan& 
 
 }  // namespace
 
+std::string arms_that_stay_squared(const std::filesystem::path& folder, const SweepPlan& plan) {
+  const Json manifest = Json::parse(std::ifstream(folder / kManifestFile), nullptr, false);
+  const Json stored = manifest.contains("arms") && manifest["arms"].is_object() ? manifest["arms"] : Json::object();
+  const auto is_squared = [](const Json& arm) { return arm.contains("loss") && arm["loss"] == "squared"; };
+  // Their settings have no "pick".
+  const bool is_from_before = std::any_of(stored.begin(), stored.end(), [&](const Json& arm) { return is_squared(arm) && !arm.contains("pick"); });
+  std::string flags;
+  for (const Arm& arm : plan.arms) {
+    const bool stays = stored.contains(arm.label) ? is_squared(stored[arm.label]) : arm.label.find("loss=") == std::string::npos;
+    flags += is_from_before && !arm.config.loss && stays ? '1' : '0';
+  }
+  return flags;
+}
+
 std::string encode_record(const Record& record) {
   Json line;
   line["problem"] = record.problem;

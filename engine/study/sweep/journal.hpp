@@ -33,6 +33,10 @@ class LineFile {
   int file_;
 };
 
+/// For each arm, '1' if it must go on under the squared loss, and otherwise '0'. That was the default before "auto", and
+/// the runs of one sweep must compare.
+std::string arms_that_stay_squared(const std::filesystem::path& folder, const SweepPlan& plan);
+
 /// Readies the folder's manifest and journal for the plan, and returns the plan's runs that they already hold, apart
 /// from failed ones. The plan may have other seeds, problems and grid values than before; runs that it lacks stay in
 /// the journal. Throws InputError, and changes nothing, if the files are damaged or newer, or if an arm or a problem

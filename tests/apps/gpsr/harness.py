@@ -125,7 +125,12 @@ def measure(model, combine):
 def check_front(result, columns):
     target = np.asarray(columns[result["target"]], float)
     weights = columns.get(result["config"]["data"]["weights"])
-    for model in result["front"]:
+    if result["config"]["data"]["sigma"] in columns:
+        weights = np.asarray(columns[result["config"]["data"]["sigma"]]) ** -2.0
+    weights = np.ones(len(target)) if weights is None else np.array(weights, float)
+    weights[[reading["line"] - 2 for reading in result["noise"]["bad_readings"]]] = 0
+    target = np.where(weights > 0, target, 0)
+    for model in result["front"] + result["alternatives"]:
         values = predict(result, model, columns)
         assert np.isfinite(values).all(), model
         # Math libraries differ in their last bit, which a formula may magnify as much as it does its own rounding.

@@ -175,10 +175,10 @@ def test_the_report_stands_alone_and_holds_the_run(lab):
     assert not [name for element in page.iter() for name in element.attrib if name in ("src", "href")]
     assert len(lab.read("report.html")) < 300_000
     figures = {figure.findtext("figcaption").split(",")[0]: figure for figure in page.iter("figure")}
-    assert list(figures) == ["Fit", "Residuals", "Front", "Convergence"]
+    assert list(figures) == ["Fit", "Along a", "Along b", "Residuals", "Front", "Convergence"]
     ticks = figures["Convergence"].find("svg/g[@class='ticks c1']/path").get("d")
     assert ticks.count("M") == result["fit_generations"] == 3
-    rows = [row for row in page.iter("tr") if row.find("td/math") is not None]
+    rows = [row for row in list(page.iter("table"))[-1] if row.find("td/math") is not None]
     assert [int(row[1].text) for row in rows] == [model["complexity"] for model in result["front"]]
     assert [int(row[1].text) for row in rows if row[0].text == "pick"] == [result["best"]["complexity"]]
     assert result["data_hash"] in {element.text for element in page.iter("code")}

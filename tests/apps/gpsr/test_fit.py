@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.optimize import curve_fit
+from scipy import stats
+from scipy.optimize import curve_fit, least_squares
 
 GPSR = os.environ.get("GPSR", "build/release/bin/gpsr")
 NIST = Path(__file__).resolve().parents[4] / "shared" / "data" / "nist"
@@ -186,3 +187,101 @@ def test_it_reaches_the_certified_values_of_nist():
         start = ",".join(f"{n}={value!r}" for n, value in zip(names, case["start1"], strict=True))
         values = fit(NIST / f"{name}.csv", case["model"], "--start", start)["values"]
         assert [values[n] for n in names] == pytest.approx(case["certified"], rel=1e-6, abs=0), name
+
+
+@pytest.mark.parametrize("origin", [2000, 2_459_000, 1.7e9])
+@pytest.mark.parametrize("formula", ["a*sin(w*t + p) + c", "c + a*cos(2*pi*(t - t0)/P)"])
+def test_a_wave_is_found_on_scattered_dates_far_from_zero(table, origin, formula):
+    t = origin + np.sort(np.random.default_rng(2).uniform(0, 300, len(X)))
+    result = fit(table(t=t, y=5 + 0.4 * np.sin(1.234 * (t - origin) + 1) + 0.03 * NOISE), formula)
+    values = result["values"]
+    assert result["status"] == "converged"
+    assert (values["w"] if "w" in values else 2 * np.pi / values["P"]) == pytest.approx(1.234, abs=1e-3)
+    assert evaluated(formula, t=t, **values) == pytest.approx(5 + 0.4 * np.sin(1.234 * (t - origin) + 1), abs=0.05)
+
+
+def test_a_wave_on_a_grid_is_its_slowest_alias_unless_the_start_names_another(table):
+    t = 1.7e9 + 600 * np.arange(len(X))
+    path = table(t=t, y=np.sin(4e-4 * (t - t[0])) + 0.05 * NOISE)
+    assert fit(path, "a*sin(2*pi*t/P + p)")["values"]["P"] == pytest.approx(2 * np.pi / 4e-4, rel=0.01)
+    fast = 4e-4 + 2 * np.pi / 600
+    assert fit(path, "a*sin(w*t + p)", "--start", f"w={fast}")["values"]["w"] == pytest.approx(fast, rel=1e-3)
+
+
+@pytest.mark.parametrize("formula", ["a*exp(b*year)", "a*exp(b)**year", "a*exp(b*(year - 2000))", "exp(a + b*year)"])
+def test_growth_is_found_over_calendar_years(table, formula):
+    year = np.arange(2005.0, 2021)
+    result = fit(table(year=year, y=40 * np.exp(0.3 * (year - 2005)) + NOISE[:16]), formula)
+    assert (result["status"], result["values"]["b"]) == ("converged", pytest.approx(0.3, abs=1e-3))
+    assert 0 < result["errors"]["a"] < np.inf
+
+
+def test_a_constant_that_would_leave_float64_is_refused_with_the_way_out(table):
+    t = 1.7e9 + X
+    done = call(table(t=t, y=np.exp(0.3 * X)), "a*exp(b*t)")
+    assert done.returncode == 2
+    assert "Subtract an origin" in done.stderr
+
+
+def test_error_bars_give_absolute_errors_a_covariance_and_chi_squared(table):
+    sigma = 0.1 + 0.1 * X
+    y = 9 * (1 - np.exp(-0.4 * X)) + sigma * NOISE / 2
+    result = fit(table(x=X, s=sigma, y=y), "a*(1 - exp(-k*x))", "--set", "data.sigma=s")
+    model = lambda x, a, k: a * (1 - np.exp(-k * x))  # noqa: E731
+    values, covariance = curve_fit(model, X, y, [9, 0.4], sigma, absolute_sigma=True, xtol=1e-14, ftol=1e-14)
+    assert np.array(result["covariance"]) == pytest.approx(covariance, rel=1e-4)
+    assert result["chi2"] == pytest.approx(np.sum(((y - model(X, *values)) / sigma) ** 2))
+
+
+def test_bounds_hold_and_the_other_constants_are_at_their_best(table):
+    y = 3 * X**1.7 + NOISE
+    path = table(x=X, y=y)
+    result = fit(path, "a*x**b + c", "--bounds", "b=:1.5, a=0:", "--bounds", "c=-100:100")
+    assert (result["status"], result["values"]["b"], result["errors"]["b"]) == ("converged", 1.5, None)
+    assert [result["values"][name] for name in "ac"] == pytest.approx(np.polyfit(X**1.5, y, 1))
+    assert '"b" is at its bound' in result["log"]
+    assert fit(path, "a*x**b", "--bounds", "b=1:2")["values"] == pytest.approx(fit(path, "a*x**b")["values"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--bounds", "b=2"], "is not NAME=LOW:HIGH"),
+        (["--bounds", "b=2:1"], "above the upper one"),
+        (["--bounds", "q=0:1"], '"q" is not a constant'),
+        (["--bounds", "b=0:1", "--start", "b=3"], "outside its bounds"),
+    ],
+)
+def test_bounds_that_cannot_hold_are_refused(table, options, message):
+    done = call(table(x=X, y=X), "a*x**b", *options)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+def test_each_loss_is_minimized(table):
+    y = 3 * X**-2.5 * (1 + 0.05 * NOISE)
+    values, _ = curve_fit(lambda x, a, b: a * x**b, X, y, [3, -2.5], sigma=y, xtol=1e-14, ftol=1e-14)
+    assert list(fit(table(x=X, y=y), "a*x**b", "--set", "loss=relative")["values"].values()) == pytest.approx(values)
+
+    y = 2 * X + 1 + 0.1 * NOISE
+    y[[5, 60]] = 90, -999
+    path = table(x=X, y=y)
+    huber = fit(path, "a*x + b", "--set", "loss=huber", "--set", "huber_delta=0.15")
+    best = least_squares(lambda c: np.polyval(c, X) - y, [2, 1], loss="huber", f_scale=0.15, xtol=1e-14, ftol=1e-14)
+    assert (huber["status"], list(huber["values"].values())) == ("converged", pytest.approx(best.x, rel=1e-4))
+    auto = fit(path, "a*x + b", "--set", "loss=auto")
+    assert list(auto["values"].values()) == pytest.approx(np.polyfit(*np.delete([X, y], [5, 60], axis=1), 1))
+    assert "line 7 (90), line 62 (-999)" in auto["log"]
+
+
+def test_the_output_is_a_runs_folder_with_the_textbooks_interval(table, tmp_path):
+    x, y, out = X[:9], 2 * X[:9] + NOISE[:9], tmp_path / "out"
+    fit(table(x=x, y=y), "a + b*x", "--output", out)
+    assert "already holds results" in call(tmp_path / "data.csv", "a*x", "--output", out).stderr
+    assert "95% of new readings" in (out / "report.html").read_text()
+    assert "x" in subprocess.check_output([GPSR, "export", out, "--format", "c"], text=True)
+    printed = subprocess.check_output([GPSR, "predict", out, table(x=[4.0]), "--interval", "0.9"], text=True)
+    value, lower, upper = map(float, printed.splitlines()[1].split(","))
+    deviation = np.sqrt(np.sum((y - np.polyval(np.polyfit(x, y, 1), x)) ** 2) / 7)
+    half = stats.t.ppf(0.95, 7) * deviation * np.sqrt(1 + 1 / 9 + (4 - x.mean()) ** 2 / (9 * x.var()))
+    assert (value - lower, upper - value) == pytest.approx((half, half), rel=1e-9)

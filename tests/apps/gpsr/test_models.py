@@ -110,7 +110,8 @@ def test_losses_count_the_last_of_many_rows(lab):
     inputs = np.random.default_rng(1).integers(1, 100, (8, 300_001))
     y = inputs[0] * inputs[7]
     y[-1] += 100_000
-    result = lab.search({f"x{i}": column for i, column in enumerate(inputs)} | {"y": y}, {"stop.generations": 3})
+    settings = {"stop.generations": 3, "loss": "squared"}
+    result = lab.search({f"x{i}": column for i, column in enumerate(inputs)} | {"y": y}, settings)
     assert result["rows"] == 300_001
     assert result["best"]["mse"] == pytest.approx(1e10 / 300_001, rel=1e-3)
 

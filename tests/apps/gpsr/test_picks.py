@@ -13,11 +13,11 @@ def shape(result):
     return re.sub(NUMBER, "c", result["best"]["expression"])
 
 
-def test_noise_in_proportion_to_the_target_gets_a_hint(lab):
+def test_rounding_to_six_digits_is_proportional_noise_and_earns_no_term(lab):
     n, v = np.random.default_rng(2).uniform([[0.1], [0.001]], [[2], [0.05]], (2, 60))
-    columns = {"n": n, "v": v, "y": [float(f"{p:.6g}") for p in 8314.462 * n / v]}
-    result = lab.search(columns, {"initialization.formulas": ["8000*n/v"], "stop.generations": 1})
-    assert "relative" in result["warnings"][0]
+    result = lab.search({"n": n, "v": v, "y": [float(f"{p:.6g}") for p in 8314.462 * n / v]})
+    assert shape(result) == "c*n/v"
+    assert "proportional" in result["noise"]["summary"]
 
 
 @pytest.mark.parametrize("rows", [15, 200])

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[3]
 
 @pytest.mark.parametrize(
     ("page", "printed"),
-    [("README.md", r"6\.283\d*\*sqrt\(length/gravity\)"), ("docs/python.md", r"converged \S+ 0\.744\d*\*density")],
+    [("README.md", r"2\*pi\*sqrt\(length/gravity\)"), ("docs/python.md", r"converged \S+ 0\.744\d*\*density")],
 )
 def test_the_examples_run(page, printed, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)

@@ -151,7 +151,8 @@ def test_max_time_ends_the_search_and_overrides_the_config(frame, noisy):
 
 @pytest.mark.parametrize("kind", [np.int64, np.random.RandomState, np.random.default_rng])
 def test_each_kind_of_random_state_repeats(frame, noisy, kind):
-    first, again, other = (short(random_state=kind(seed)).fit(frame, noisy).result_["front"] for seed in (1, 1, 2))
+    results = (short(random_state=kind(seed)).fit(frame, noisy).result_ for seed in (1, 1, 2))
+    first, again, other = ((result["front"], result["evaluations"]) for result in results)
     assert first == again != other
 
 

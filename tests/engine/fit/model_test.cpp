@@ -19,7 +19,7 @@ const std::vector<std::string> kSymbols{"x"};
 const Samples kLine{.variables = {{"x", "x"}}, .inputs = {{0, 1, 2, 3}}, .target = {2.1, 4.9, 7.9, 11.1}};
 
 Model estimated(const std::string& formula) {
-  Model model = model_of(parse(formula, kSymbols), kSymbols);
+  Model model = model_of(parse(formula, kSymbols).with_literals([](int) { return false; }), kSymbols);
   estimate_errors(model, kLine, {});
   return model;
 }
@@ -34,6 +34,25 @@ TEST(Model, HasTheTextbookErrorsAndCovarianceOfALine) {
   EXPECT_NEAR(line.covariance(1, 1), 0.014, 1e-12);
 }
 
+TEST(Model, GivesARoundedConstantItsOwnErrorAndHoldsItForTheOthers) {
+  Model model = model_of(Expression::literal(3) * Expression::variable(0) + Expression::constant(2), kSymbols);
+  estimate_errors(model, kLine, {});
+  const double noise = std::sqrt(0.04 / 3);
+  EXPECT_NEAR(model.parameters[0].standard_error.value(), noise / std::sqrt(5), 1e-12);
+  EXPECT_NEAR(model.parameters[1].standard_error.value(), noise / 2, 1e-12);
+  EXPECT_EQ(model.covariance(0, 1), 0);
+}
+
+TEST(Model, TakesErrorBarsAtTheirWord) {
+  Samples rows = kLine;
+  rows.weights.assign(4, 1 / (7.0 * 7));
+  rows.has_error_bars = true;
+  Model model = estimated("3*x + 2");
+  estimate_errors(model, rows, rows.weights);
+  EXPECT_NEAR(model.parameters[0].standard_error.value(), 7 / std::sqrt(5), 1e-12);
+  EXPECT_EQ(model.freedom, kInfinity);
+}
+
 TEST(Model, GivesNoErrorToConstantsThatActAsOne) {
   const Model doubled = estimated("2*x*1.5 + 2");
   EXPECT_FALSE(doubled.parameters.at(0).is_identified);
@@ -42,7 +61,7 @@ TEST(Model, GivesNoErrorToConstantsThatActAsOne) {
 }
 
 TEST(Model, FixesOnePiWholeExponentsAndOrigins) {
-  const Model model = estimated("pi/(1 + x)**4 + exp(pi*(x - 2008))");
+  const Model model = model_of(parse("pi/(1 + x)**4 + exp(pi*(x - 2008))", kSymbols), kSymbols);
   EXPECT_THAT(model.constants(), testing::IsEmpty());
   EXPECT_THAT(model.parameters, testing::SizeIs(5));
   EXPECT_THAT(model.parameters, testing::Each(testing::Field(&Parameter::kind, Parameter::Kind::kFixed)));
@@ -107,7 +126,7 @@ TEST(Model, ErrorsUnderHubersLossMatchTheScatterWhenATenthOfTheRowsIsFarMorePrec
 
 TEST(Model, ErrorsUnderHubersLossAreThoseOfLeastSquaresWhenNothingIsClipped) {
   const std::vector<double> weights{1, 3, 0.7, 10};
-  Model squared = model_of(parse("3*x + 2", kSymbols), kSymbols);
+  Model squared = estimated("3*x + 2");
   Model huber = squared;
   estimate_errors(squared, kLine, weights);
   estimate_errors(huber, kLine, weights, {LossKind::kHuber, 100});

@@ -92,6 +92,14 @@ TEST(Singularities, AreNamedWithTheirPlace) {
   EXPECT_THAT(warnings_of("sqrt((x - 2)*(x - 3))"), ElementsAre(HasSubstr("no value")));
 }
 
+TEST(Singularities, AreAllFoundHoweverWeakOrNearTheEnd) {
+  EXPECT_THAT(warnings_of("x + 1e-9/(x - 2.5)"), ElementsAre(HasSubstr("near x = 2.5.")));
+  EXPECT_THAT(warnings_of("1/(x - 5.9999)"), ElementsAre(HasSubstr("near x = 6.")));
+  EXPECT_THAT(warnings_of("1/((x - 0.5)*(x - 4.25)) + log((x - 3.5)**2)"),
+              ElementsAre(testing::AllOf(HasSubstr("x = 0.5"), HasSubstr("x = 4.25"), HasSubstr("x = 3.5"))));
+  EXPECT_THAT(warnings_of("tan(x)"), ElementsAre(HasSubstr("near x = 1.571; near x = 4.712.")));
+}
+
 TEST(Singularities, AreNotFoundInAFormulaThatStaysBounded) {
   for (const char* formula : {"3", "x/3", "1/(x + 1e-9)", "sin(x - 2.5)/(x - 2.5)", "z/(1 + (x - 2.5)**2)"}) {
     EXPECT_THAT(warnings_of(formula), IsEmpty()) << formula;

@@ -29,5 +29,21 @@ TEST_P(Engine, SlowlyRecoversALawWithTwoInnerConstants) { expect_recovery("2*exp
 
 TEST_P(Engine, SlowlyRecoversALawOfSeveralInputs) { expect_recovery("x0*exp(-0.8*x1/x3)", 4); }
 
+// Without the general shapes the search itself must find it, and the sentinel hides it until the rows are reweighed.
+TEST_P(Engine, SlowlyRecoversALawOnceItHasLeftOutASentinel) {
+  Config config = counted_config(130);
+  config.device.kind = DeviceChoice::Kind::kCuda;
+  config.experimental.shapes = false;
+  if (on_executor()) config.population.size = 128;
+  Samples samples = samples_of("1.7*cos(3.1*x0) + 0.4", 1, 48);
+  samples.target[11] = -1e9;
+  double last_loss = 0;
+  const Outcome outcome =
+      run_search(config, samples, {.on_generation = [&](const Progress& progress) { last_loss = progress.best_mse; }});
+  EXPECT_EQ(outcome.front.noise.outliers, std::vector<std::size_t>{11});
+  EXPECT_LT(last_loss, 1e-9);
+  EXPECT_LT(error_beyond_samples(outcome.front.rows[outcome.front.best], "1.7*cos(3.1*x0) + 0.4", 1), 1e-9);
+}
+
 }  // namespace
 }  // namespace gpsr::test

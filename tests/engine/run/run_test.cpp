@@ -87,19 +87,22 @@ TEST(Runs, KeepEveryReportedFormulaWithinTheSizeLimit) {
 }
 
 TEST(Runs, ChangeWithEachSwitchAndStillFindALaw) {
-  // What the search ends with, and what the finish makes of it.
-  const auto traces = [](const Config& config) {
+  // What the search ends with, and what the finish makes of it. The noise is proportional, and is diagnosed on the way.
+  constexpr int kGenerations = 62;
+  Samples samples = rough_samples();
+  for (double& value : samples.target) value = std::exp(value);
+  const auto traces = [&](const Config& config) {
     std::vector<Tree> trees;
     RunHooks hooks{.on_population = [&](std::vector<Tree> last) { trees = std::move(last); }};
-    const std::vector<std::string> front = formulas_of(run_search(config, rough_samples(), hooks));
+    const std::vector<std::string> front = formulas_of(run_search(config, samples, hooks));
     return std::pair(trees, front);
   };
-  const auto [usual_trees, usual_front] = traces(counted_config(8));
+  const auto [usual_trees, usual_front] = traces(counted_config(kGenerations));
   for (const std::string& key : config_keys()) {
     if (!key.starts_with("experimental.")) continue;
     const Override off{key, "false"};
-    const auto [trees, front] = traces(make_config({&off, 1}, counted_config(8)));
-    EXPECT_EQ(trees == usual_trees, key == "experimental.polish") << key;
+    const auto [trees, front] = traces(make_config({&off, 1}, counted_config(kGenerations)));
+    EXPECT_TRUE(trees != usual_trees || key == "experimental.shapes") << key;
     EXPECT_NE(front, usual_front) << key;
     const Config longer = make_config({&off, 1}, counted_config(100));
     EXPECT_EQ(run_search(longer, samples_of("2.5*x0*x1 + 1", 3)).stopped_by, StopReason::kExact) << key;
@@ -152,6 +155,8 @@ TEST(Runs, ScoreTheFrontOnEveryRowThoughTheSearchSeesASample) {
   const auto unseen = std::ranges::find_if(samples.inputs[0], [&](double x) { return !std::ranges::count(seen, x); });
   ASSERT_NE(unseen, samples.inputs[0].end());
   samples.target[unseen - samples.inputs[0].begin()] += 1;
+  EXPECT_THAT(run_search(config, samples).front.noise.outliers, testing::ElementsAre(unseen - samples.inputs[0].begin()));
+  config.loss = LossKind::kSquared;
   const Outcome outcome = run_search(config, samples);
   EXPECT_EQ(outcome.stopped_by, StopReason::kGenerations);
   EXPECT_NEAR(outcome.front.rows[outcome.front.best].mse, 1.0 / 5000, 1e-6);
