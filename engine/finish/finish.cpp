@@ -68,7 +68,15 @@ forms::Selection Finisher::select(std::span<const Candidate> candidates, std::sp
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return formulas[i].loss; });
   std::vector<Expression> found(pruned.begin(), pruned.end());
-  for (const std::size_t i : order) found.push_back(context_.tidied(context_.translated(candidates[i])));
+  int shortest = kMaxNodes + 1;
+  for (const std::size_t i : order) {
+    // A long formula is costly to weigh, and has no chance unless it is shorter than all that fit better.
+    constexpr int kLongFormula = 24;
+    const int complexity = context_.complexity(formulas[i].expression);
+    if (complexity > kLongFormula && complexity >= shortest) continue;
+    shortest = std::min(shortest, complexity);
+    found.push_back(context_.tidied(context_.translated(candidates[i])));
+  }
   for (Expression& formula : found) formula = context_.unshifted(formula);
   std::erase_if(found, [&](const Expression& formula) { return !context_.is_within_limits(formula); });
   std::vector<Expression> own;
@@ -127,9 +135,10 @@ Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline,
     std::vector<Expression> pruned = pool.shorten_best();
     // Near the limit on size, a candidate may fit only without its scale or its offset.
     constexpr int kNodesOfScaling = 4;
+    int covered = config_.limits.size - kNodesOfScaling;
     for (ScoredFormula& formula : pool.finalists()) {
-      const bool is_near_limit = context_.complexity(formula.expression) + kNodesOfScaling > config_.limits.size;
-      if (is_near_limit) pruned.push_back(std::move(formula.expression));
+      const int complexity = context_.complexity(formula.expression);
+      if (complexity > std::exchange(covered, std::max(covered, complexity))) pruned.push_back(std::move(formula.expression));
     }
     selection = select(candidates, formulas, pruned, given, deadline);
   } else if (context_.objective().loss.is_robust()) {

@@ -11,6 +11,7 @@ namespace gpsr::forms {
 namespace {
 
 constexpr double kCostOfPoleBetween = 10;
+constexpr double kCostOfSpikeBetween = 8;
 constexpr double kCostOfPoleBeyond = 4;
 constexpr double kCostOfTurnBeyond = 2.5;
 /// A formula that overshoots between the rows counts as having up to this many times its loss, unless it leaves less
@@ -19,7 +20,8 @@ constexpr double kMostOvershootFactor = 1.5;
 constexpr double kTrustedShare = 1e-3;
 constexpr double kBlowUpWidths = 30;  ///< Of the target's range.
 
-constexpr std::size_t kPointsBetween = 128;
+constexpr std::size_t kPointsBetween = 256;  ///< Or one for each row,
+constexpr std::size_t kMostPointsBetween = 2048;  ///< up to so many.
 constexpr std::size_t kMostLines = 24;
 constexpr std::size_t kLinesOfInput = 3;
 // A line has so many points below the input's range, and as many above, and covers this share of its width there.
@@ -63,7 +65,7 @@ Behaviour::Behaviour(const Samples& rows, std::span<const double> factors)
     : rows_(rows), target_(range_of(rows.target)), lines_(rows.inputs.size()) {
   Expression all_inputs;
   for (int i = 0; i < std::ssize(rows.inputs); ++i) all_inputs = std::move(all_inputs) + Expression::variable(i);
-  between_ = points_between(rows.inputs, kPointsBetween, all_inputs);
+  between_ = points_between(rows.inputs, std::clamp(rows.rows(), kPointsBetween, kMostPointsBetween), all_inputs);
   const Samples extremes = sample_with_extremes(rows, {}, kPointsBetween);
   for (std::size_t i = 0; i < between_.size(); ++i) {
     between_[i].insert(between_[i].end(), extremes.inputs[i].begin(), extremes.inputs[i].end());
@@ -93,14 +95,17 @@ double Behaviour::cost(const Expression& expression, double unexplained) const {
 double Behaviour::cost_between(const Expression& expression, double unexplained) const {
   const std::size_t count = between_[0].size();
   double excess = overshoot(evaluate(expression, between_, count), target_);
-  for (const Expression& divisor : divisors_of(expression)) {
-    if (changes_sign(evaluate(divisor, between_, count))) excess = kInfinity;
+  const auto crosses_zero = [&](const Expression& divisor) { return changes_sign(evaluate(divisor, between_, count)); };
+  if (std::ranges::any_of(divisors_of(expression, false), crosses_zero)) {
+    if (excess == 0 && std::ranges::none_of(divisors_of(expression, true), crosses_zero)) return kCostOfPoleBetween;
+    excess = kInfinity;
   }
-  const double pole = std::isinf(excess) ? kCostOfPoleBetween : 0;
-  if (excess == 0 || unexplained < kTrustedShare) return pole;
+  if (excess == 0) return 0;
+  const double cost = std::isinf(excess) ? kCostOfPoleBetween : kCostOfSpikeBetween;
+  if (unexplained < kTrustedShare) return cost;
   // A target's variance is about a twelfth of its range squared.
   const double factor = std::min(1 + 12 * excess / unexplained, kMostOvershootFactor);
-  return pole + static_cast<double>(rows_.rows()) * std::log(factor) / 2;
+  return cost + static_cast<double>(rows_.rows()) * std::log(factor) / 2;
 }
 
 double Behaviour::cost_beyond(const Expression& expression) const {
@@ -116,7 +121,7 @@ double Behaviour::cost_beyond(const Expression& expression) const {
   const auto is_wild = [&](double value) { return !(std::abs(value - target_.low) <= kBlowUpWidths * width); };
   const auto has_pole = [&](const Expression& divisor) { return on_any_line(divisor, changes_sign); };
   if (on_any_line(expression, [&](std::span<const double> line) { return std::ranges::any_of(line, is_wild); }) ||
-      std::ranges::any_of(divisors_of(expression), has_pole)) {
+      std::ranges::any_of(divisors_of(expression, false), has_pole)) {
     return kCostOfPoleBeyond;
   }
   constexpr double kLeastStep = 1e-6;

@@ -24,6 +24,11 @@ constexpr double kCostOfFloor = 2;
 constexpr double kCostOfSerial = 5;
 
 constexpr FitOptions kFormFit{30, 1e-5};
+/// A form with many constants comes from a formula that is fitted already, and would creep on for long.
+constexpr std::size_t kManyConstants = 12;
+constexpr int kManyNodes = 48;
+constexpr FitOptions kLongFormFit{8, 1e-4};
+constexpr std::size_t kMostNeighbours = 160;
 constexpr int kMostFitsOfForm = 3;
 constexpr std::size_t kFormsBetweenClocks = 16;
 /// A form that costs this much more than the best is not expanded, unless it is the best of its size.
@@ -40,9 +45,10 @@ Samples kept_rows(const Samples& rows, const NoiseModel& noise) {
   return take_rows(rows, weights, order);
 }
 
-double cost_of_noise(const NoiseModel& noise, const Samples& rows, const Samples& kept) {
+double cost_of_noise(const NoiseModel& noise, const Samples& rows, const Samples& kept, std::size_t inputs) {
   double cost = cost_of_outliers(noise.outliers, rows.target);
   for (const double weight : kept.weights) cost -= std::log(weight) / 2;
+  if (!noise.sizes.empty()) cost += cost_of_proportion_on(kept.rows(), inputs);
   return cost + (noise.sizes.empty() ? 0 : kCostOfProportion) + (noise.floor > 0 ? kCostOfFloor : 0) +
          (noise.serial_input ? kCostOfSerial : 0);
 }
@@ -66,7 +72,7 @@ Comparison::Comparison(const UnitFreeSpace& space, const Samples& rows, NoiseMod
     : space_(space),
       noise_(std::move(noise)),
       kept_(kept_rows(rows, noise_)),
-      noise_cost_(cost_of_noise(noise_, rows, kept_)),
+      noise_cost_(cost_of_noise(noise_, rows, kept_, space.all_inputs())),
       fitter_(space.device(), kept_, kept_.weights, space.loss()),
       evidence_(kept_, space.loss(), noise_.serial_input.has_value()),
       behaviour_(kept_, space.divisors()),
@@ -114,7 +120,8 @@ void Comparison::add(std::vector<Hypothesis> hypotheses) {
       formulas.push_back({hypothesis.expression});
       work_ += hypothesis.expression.size() * static_cast<double>(std::max<std::size_t>(kept_.rows(), kRowPadding));
     }
-    fitter_.fit(formulas, kFormFit);
+    const bool is_long = std::ranges::any_of(batch, [](const Hypothesis& one) { return one.constants > kManyConstants; });
+    fitter_.fit(formulas, is_long ? kLongFormFit : kFormFit);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       Hypothesis& hypothesis = batch[i];
       hypothesis.expression = std::move(formulas[i].expression);
@@ -152,10 +159,13 @@ void Comparison::keep(Hypothesis hypothesis) {
 void Comparison::expand(const std::string& key) {
   Hypothesis& parent = hypotheses_.at(key);
   parent.is_expanded = true;
+  // Its neighbours would be thousands, and the search has tried many of them.
+  if (parent.constants > kManyConstants || parent.expression.size() > kManyNodes) return;
   std::vector<Sum> forms = edits_of(parent.form, space_.axes());
   std::ranges::move(finder_.improvements_of(parent.form), std::back_inserter(forms));
   std::vector<Hypothesis> neighbours;
   for (Sum& form : forms) {
+    if (neighbours.size() == kMostNeighbours) break;
     std::optional<Hypothesis> neighbour = hypothesis_of(std::move(form), space_);
     if (!neighbour || !uses_only(neighbour->form, space_.options().functions)) continue;
     const auto known = hypotheses_.find(neighbour->key);

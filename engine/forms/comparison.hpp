@@ -35,6 +35,14 @@ struct NoiseModel {
   std::optional<int> serial_input;  ///< Along which neighbouring rows are correlated.
 };
 
+/// With more inputs than this, residuals are mostly what the formula misses. Weights that follow a slight trend in their
+/// size would cost accuracy, so proportional noise must gain something on each row.
+inline constexpr std::size_t kFewInputs = 3;
+inline double cost_of_proportion_on(std::size_t rows, std::size_t inputs) {
+  constexpr double kCostOfRow = 0.12;
+  return inputs > kFewInputs ? kCostOfRow * static_cast<double>(rows) : 0;
+}
+
 class Comparison {
  public:
   /// `rows` are some of those of `space`. Both must outlive it.

@@ -95,7 +95,7 @@ bool may_be_proportional(const Samples& rows, std::span<const std::size_t> kept)
   return std::max(range.low, -range.high) > kLeastRatio * std::max(-range.low, range.high);
 }
 
-void add_other_sizes(const NoiseModel& noise, const Expression& leader, const Samples& rows,
+void add_other_sizes(const NoiseModel& noise, const Expression& leader, const Samples& rows, std::size_t inputs,
                      std::vector<NoiseModel>& rivals) {
   const auto add = [&](std::vector<double> sizes, double floor) {
     rivals.push_back({std::move(sizes), floor, noise.outliers, noise.serial_input});
@@ -104,7 +104,7 @@ void add_other_sizes(const NoiseModel& noise, const Expression& leader, const Sa
   const std::vector<std::size_t> kept = rows_without(noise.outliers, rows.rows());
   if (!may_be_proportional(rows, kept)) return;
   // A fit under even noise says little of the small rows, so the readings stand in for it.
-  if (noise.sizes.empty()) add(noise_sizes(rows.target, rows.target, 0), 0);
+  if (noise.sizes.empty() && inputs <= kFewInputs) add(noise_sizes(rows.target, rows.target, 0), 0);
 
   const std::vector<double> values = evaluate(leader, rows.inputs, rows.rows());
   const std::vector<double> residuals = residuals_of(leader, rows);
@@ -113,10 +113,11 @@ void add_other_sizes(const NoiseModel& noise, const Expression& leader, const Sa
   const auto cost_of = [&](std::span<const double> sizes) { return cost_with_sizes(residuals, sizes, rows, kept); };
   const auto sizes_with = [&](double share) { return noise_sizes(values, rows.target, share * largest); };
   const double share = std::ranges::min(kFloorShares, {}, [&](double floor) { return cost_of(sizes_with(floor)); });
-  if (noise.floor > 0) add(sizes_with(0), 0);
-  if (cost_of(sizes_with(share)) < cost_of(noise.sizes.empty() ? std::vector<double>(rows.rows(), 1) : noise.sizes) - 1) {
-    add(sizes_with(share), share * largest);
-  }
+  const double now = noise.sizes.empty()
+                         ? cost_of(std::vector<double>(rows.rows(), 1)) - cost_of_proportion_on(kept.size(), inputs)
+                         : cost_of(noise.sizes);
+  if (noise.floor > 0 || (inputs > kFewInputs && cost_of(sizes_with(0)) < now - 1)) add(sizes_with(0), 0);
+  if (cost_of(sizes_with(share)) < now - 1) add(sizes_with(share), share * largest);
 }
 
 /// The only input, or else one by which the rows are in order, such as a time.
@@ -154,7 +155,7 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
   }
   // Error bars are taken at their word.
   if (rows.has_error_bars) return rivals;
-  add_other_sizes(noise, leader.expression, rows, rivals);
+  add_other_sizes(noise, leader.expression, rows, space.all_inputs(), rivals);
   const std::optional<int> input = may_be_serial ? ordering_input(space, rows) : std::nullopt;
   if (noise.serial_input) {
     rivals.emplace_back(noise).serial_input.reset();

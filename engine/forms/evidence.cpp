@@ -22,10 +22,10 @@ constexpr double kCostOfOpenConstant = 5;
 /// Residuals below this share of the target are the rounding errors of a fit.
 constexpr double kRoundingResidual = 3e-15;
 /// A formula whose form and constants cost more than this is an empirical one and no law. The search sees so few of
-/// those that it gains little on noise by choosing among them, so the rest of the cost counts by a third, provided that
+/// those that it gains little on noise by choosing among them, so the rest of the cost counts by a sixth, provided that
 /// the constants leave this share of the rows free and that the noise has no drift to follow.
-constexpr double kCostOfLongestLaw = 80;
-constexpr double kShareOfExcess = 1.0 / 3;
+constexpr double kCostOfLongestLaw = 70;
+constexpr double kShareOfExcess = 1.0 / 6;
 constexpr double kAmpleShare = 0.9;
 
 }  // namespace

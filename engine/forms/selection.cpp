@@ -117,7 +117,7 @@ class Selector {
     if (stage.work == 0) return;
     // The general shapes get a start on their own, since the search's close imitations would take up all the work.
     if (rows_.size() == 1) best_->explore(kShareOfShapes * stage.work * space_.options().effort);
-    best_->add(starts_);
+    best_->add(starts_for(rows));
     for (const double& share : kRoundShares) {
       best_->explore(share * stage.work * space_.options().effort);
       if (!best_->noise().sizes.empty() && !has_passed(space_.options().deadline)) best_ = resized(*best_, rows, kFormsCarried);
@@ -126,6 +126,15 @@ class Selector {
         if (!change_noise(rows, &share != &kRoundShares[0])) break;
       }
     }
+  }
+
+  /// Those with many constants wait for a later stage, if there is one.
+  [[nodiscard]] std::vector<Hypothesis> starts_for(const Samples& rows) const {
+    constexpr std::size_t kRowsOfConstant = 24;
+    std::vector<Hypothesis> starts = starts_;
+    if (rows.rows() == samples_.rows() || space_.options().is_on_few_rows) return starts;
+    std::erase_if(starts, [&](const Hypothesis& start) { return start.constants * kRowsOfConstant > rows.rows(); });
+    return starts;
   }
 
   /// With the noise's sizes from its leader, and so many of its best forms.
@@ -156,7 +165,7 @@ class Selector {
       if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
     }
     if (!winner) return false;
-    winner->add(joined(best_->best(kFormsCarried), starts_));
+    winner->add(joined(best_->best(kFormsCarried), starts_for(rows)));
     best_ = std::move(winner);
     return true;
   }

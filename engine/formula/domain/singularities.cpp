@@ -83,9 +83,14 @@ Point point_between(const Point& from, const Point& to, double share) {
 
 }  // namespace
 
-std::vector<Expression> divisors_of(const Expression& expression) {
+std::vector<Expression> divisors_of(const Expression& expression, bool skips_bounded) {
   std::vector<Expression> divisors;
-  for (int i = 0; i < expression.size(); ++i) {
+  for (int i = expression.size() - 1; i >= 0; --i) {
+    const Op op = expression[i].op;
+    if (skips_bounded && !is_leaf(op) && std::isfinite(info(op).range.high - info(op).range.low)) {
+      i -= expression[i].length - 1;
+      continue;
+    }
     if (const std::optional<Expression> divisor = divisor_of(expression, i)) {
       add_factors(*divisor, divisor->size() - 1, divisors);
     }
@@ -191,7 +196,7 @@ std::vector<Point> SingularityCheck::crossings(const Expression& divisor) const 
 std::vector<Point> SingularityCheck::find_poles() const {
   const auto [low, high] = std::ranges::minmax(evaluate(expression_, inputs_, inputs_[0].size()));
   std::vector<Point> poles;
-  for (const Expression& divisor : divisors_of(expression_)) {
+  for (const Expression& divisor : divisors_of(expression_, true)) {
     const std::vector<Point> crossed = crossings(divisor);
     poles.insert(poles.end(), crossed.begin(), crossed.end());
     if (!crossed.empty()) continue;

@@ -11,8 +11,9 @@ namespace gpsr {
 /// A value for each variable. Those that the formula does not read are zero.
 using Point = std::vector<double>;
 
-/// What is zero at each place where the formula can have a pole. A product or a power counts by its factors.
-std::vector<Expression> divisors_of(const Expression& expression);
+/// What is zero at each place where the formula can have a pole. A product or a power counts by its factors. Inside
+/// a bounded function, such as tanh, a pole leaves only a jump.
+std::vector<Expression> divisors_of(const Expression& expression, bool skips_bounded);
 
 /// The mean square of how far `values` stray from `target` by more than half its width, relative to that width squared.
 /// Infinite if one is not finite.

@@ -28,8 +28,9 @@ TEST(Evidence, IsTheIntegralOverAGaussianPrior) {
     }
     integral += kStep * density;
   }
+  const double for_doubt = 5 * (0.1 / std::sqrt(30)) / width;
   const Expression line = Expression::constant(slope) * Expression::variable(0);
-  EXPECT_NEAR(Evidence(rows, {}, false).cost(line, 2), 2 - std::log(integral), 1e-3);
+  EXPECT_NEAR(Evidence(rows, {}, false).cost(line, 2), 2 - std::log(integral) + for_doubt, 1e-3);
 }
 
 TEST(Behaviour, ChargesPolesAndTurnsByWhereTheyAre) {
