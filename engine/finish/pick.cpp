@@ -34,21 +34,6 @@ Expression with_few_digits(const Expression& expression, const Samples& rows) {
   return expression;
 }
 
-/// A fit can turn a + 2*x into a + (-2)*x, which is then written a - 2*x.
-Expression with_plain_signs(Expression expression) {
-  for (int i = 1; i < expression.size(); ++i) {
-    const Op op = expression[i].op;
-    if (op != Op::kAdd && op != Op::kSub) continue;
-    int lead = i - 1;
-    while (expression[lead].op == Op::kMul || expression[lead].op == Op::kDiv) lead = expression.first_argument(lead);
-    if (!is_number(expression[lead].op) || expression[lead].value >= 0) continue;
-    expression = expression.with_subtree(lead, Expression::call(Op::kNeg, expression.subtree(lead)));
-    expression = expression.with_subtree(i, Expression::call(op == Op::kAdd ? Op::kSub : Op::kAdd,
-                                                             expression.subtree(expression.first_argument(i)), expression.subtree(i - 1)));
-  }
-  return expression;
-}
-
 /// The solver knows nothing of correlation, so generalized least squares has the last word.
 Expression with_correlation(Expression expression, const FinishContext& context, SerialNoise serial) {
   constexpr int kSteps = 4;

@@ -70,7 +70,7 @@ FormulaFitter& Ranking::fitter() {
 void Ranking::append(Front& front, const Expression& expression, Score value) const {
   if (std::isnan(value.loss) || (!front.rows.empty() && !(value.loss < front.rows.back().loss))) return;
   if (!front.rows.empty() && front.rows.back().complexity == context_.complexity(expression)) front.rows.pop_back();
-  front.rows.push_back(context_.front_row(expression, value));
+  front.rows.push_back(context_.front_row(context_.polishes() ? with_plain_signs(expression) : expression, value));
 }
 
 /// On many rows the solver gives the mse.

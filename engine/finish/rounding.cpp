@@ -138,6 +138,20 @@ ScoredFormula Refiner::snap(ScoredFormula formula, bool keeps_form) const {
   return formula;
 }
 
+Expression with_plain_signs(Expression expression) {
+  for (int i = 1; i < expression.size(); ++i) {
+    const Op op = expression[i].op;
+    if (op != Op::kAdd && op != Op::kSub) continue;
+    int lead = i - 1;
+    while (expression[lead].op == Op::kMul || expression[lead].op == Op::kDiv) lead = expression.first_argument(lead);
+    if (!is_number(expression[lead].op) || expression[lead].value >= 0) continue;
+    expression = expression.with_subtree(lead, Expression::call(Op::kNeg, expression.subtree(lead)));
+    expression = expression.with_subtree(i, Expression::call(op == Op::kAdd ? Op::kSub : Op::kAdd,
+                                                             expression.subtree(expression.first_argument(i)), expression.subtree(i - 1)));
+  }
+  return expression;
+}
+
 Expression with_pi(Expression expression) {
   for (int i = expression.size() - 1; i >= 0; --i) {
     if (expression[i].op != Op::kLiteral) continue;

@@ -5,6 +5,9 @@
 
 namespace gpsr {
 
+/// A fit can turn a + 2*x into a + (-2)*x, which is then written a - 2*x.
+Expression with_plain_signs(Expression expression);
+
 /// With each literal that is a simple multiple of pi or of 1/pi written as such. The simplifier would undo it.
 Expression with_pi(Expression expression);
 

@@ -210,6 +210,20 @@ void Comparison::explore(double work) {
   }
 }
 
+void Comparison::prune_leader() {
+  for (double before = kInfinity; least_cost_ < before && space_.options().may_add_constants;) {
+    before = least_cost_;
+    const Sum form = best(1).front().form;
+    std::vector<Hypothesis> shorter;
+    for (std::ptrdiff_t term = 0; term < std::ssize(form) && form.size() > 1; ++term) {
+      Sum rest = form;
+      rest.erase(rest.begin() + term);
+      if (std::optional<Hypothesis> hypothesis = hypothesis_of(std::move(rest), space_)) shorter.push_back(std::move(*hypothesis));
+    }
+    add(std::move(shorter));
+  }
+}
+
 std::vector<Hypothesis> Comparison::best(std::size_t most) const {
   std::vector<const Hypothesis*> order;
   for (const auto& [key, hypothesis] : hypotheses_) {

@@ -59,6 +59,8 @@ class Comparison {
   /// Adds the neighbours of the best forms, until they bring no more or the fits have taken so much work, in nodes
   /// times rows. It always takes the first step, from the constant.
   void explore(double work);
+  /// Drops terms of the leader for as long as that gives a new one.
+  void prune_leader();
 
   /// By rising cost, one of each function. The first is the leader. There is always the constant.
   [[nodiscard]] std::vector<Hypothesis> best(std::size_t most) const;

@@ -7,7 +7,9 @@
 
 #include "engine/data/statistics.hpp"
 #include "engine/fit/likelihood.hpp"
+#include "engine/fit/linearization.hpp"
 #include "engine/fit/noise.hpp"
+#include "engine/forms/basis.hpp"
 #include "engine/forms/outliers.hpp"
 
 namespace gpsr::forms {
@@ -58,6 +60,22 @@ std::vector<double> trimmed_deviations(Expression formula, const UnitFreeSpace& 
   return deviations_of(formula, rows, noise);
 }
 
+/// The outliers so far, and the rows that the formula passes through whatever they hold: those of leverage 1.
+std::vector<std::size_t> with_absorbed_rows(const Expression& formula, const Samples& rows, const NoiseModel& noise) {
+  constexpr double kFullLeverage = 0.98;
+  constexpr std::size_t kLeastRowsOfConstant = 3;
+  if (rows.rows() < kLeastRowsOfConstant * formula.constants().size()) return noise.outliers;
+  std::vector<double> weights(rows.rows());
+  for (const std::size_t row : rows_without(noise.outliers, rows.rows())) weights[row] = std::pow(root_of_weight(rows, noise, row), 2);
+  Basis basis;
+  for (std::vector<double>& column : Linearization(formula, rows, weights, 0, rows.rows()).jacobian()) basis.add(std::move(column));
+  std::vector<std::size_t> found;
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    if (weights[row] == 0 || basis.leverage(row) > kFullLeverage) found.push_back(row);
+  }
+  return found;
+}
+
 /// A long formula may have a spike on each outlier, so the short ones are asked too. So is the median, since a sentinel
 /// can ruin every fit.
 std::set<std::vector<std::size_t>> outlier_sets(const Comparison& present, const Hypothesis& leader,
@@ -66,6 +84,7 @@ std::set<std::vector<std::size_t>> outlier_sets(const Comparison& present, const
   const Expression median = Expression::literal(quantile(rows.target, 0.5));
   std::set<std::vector<std::size_t>> sets{{}, bad_readings(deviations_of(median, rows, {}), 1, rows)};
   sets.insert(bad_readings(deviations_of(leader.expression, rows, noise), leader.constants, rows));
+  sets.insert(with_absorbed_rows(leader.expression, rows, noise));
   std::vector<Hypothesis> probes = present.best_of_each_size(kMostConstantsOfProbe);
   if (leader.constants > kMostConstantsOfProbe) probes.push_back(leader);
   for (const Hypothesis& probe : probes) {
@@ -87,8 +106,8 @@ double cost_with_sizes(std::span<const double> residuals, std::span<const double
   return static_cast<double>(kept.size()) * std::log(squares) / 2 + logarithms;
 }
 
-/// Noise cannot be in proportion to a target that crosses zero, or whose weights would leave float64.
-bool may_be_proportional(const Samples& rows, std::span<const std::size_t> kept) {
+/// Noise can be in proportion to a target that crosses zero, or whose weights would leave float64, only above a floor.
+bool needs_no_floor(const Samples& rows, std::span<const std::size_t> kept) {
   constexpr double kLeastRatio = 1e-100;
   Interval range{kInfinity, -kInfinity};
   for (const std::size_t row : kept) range = {std::min(range.low, rows.target[row]), std::max(range.high, rows.target[row])};
@@ -102,9 +121,9 @@ void add_other_sizes(const NoiseModel& noise, const Expression& leader, const Sa
   };
   if (!noise.sizes.empty()) add({}, 0);
   const std::vector<std::size_t> kept = rows_without(noise.outliers, rows.rows());
-  if (!may_be_proportional(rows, kept)) return;
+  const bool may_lack_floor = needs_no_floor(rows, kept);
   // A fit under even noise says little of the small rows, so the readings stand in for it.
-  if (noise.sizes.empty() && inputs <= kFewInputs) add(noise_sizes(rows.target, rows.target, 0), 0);
+  if (may_lack_floor && noise.sizes.empty() && inputs <= kFewInputs) add(noise_sizes(rows.target, rows.target, 0), 0);
 
   const std::vector<double> values = evaluate(leader, rows.inputs, rows.rows());
   const std::vector<double> residuals = residuals_of(leader, rows);
@@ -116,8 +135,8 @@ void add_other_sizes(const NoiseModel& noise, const Expression& leader, const Sa
   const double now = noise.sizes.empty()
                          ? cost_of(std::vector<double>(rows.rows(), 1)) - cost_of_proportion_on(kept.size(), inputs)
                          : cost_of(noise.sizes);
-  if (noise.floor > 0 || (inputs > kFewInputs && cost_of(sizes_with(0)) < now - 1)) add(sizes_with(0), 0);
-  if (cost_of(sizes_with(share)) < now - 1) add(sizes_with(share), share * largest);
+  if (may_lack_floor && (noise.floor > 0 || (inputs > kFewInputs && cost_of(sizes_with(0)) < now - 1))) add(sizes_with(0), 0);
+  if (largest > 0 && cost_of(sizes_with(share)) < now - 1) add(sizes_with(share), share * largest);
 }
 
 /// The only input, or else one by which the rows are in order, such as a time.
@@ -151,7 +170,7 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
   for (const std::vector<std::size_t>& outliers : outlier_sets(present, leader, space, rows)) {
     NoiseModel& rival = rivals.emplace_back(noise);
     rival.outliers = outliers;
-    if (!may_be_proportional(rows, rows_without(outliers, rows.rows()))) rival = {{}, 0, outliers, noise.serial_input};
+    if (noise.floor == 0 && !needs_no_floor(rows, rows_without(outliers, rows.rows()))) rival = {{}, 0, outliers, noise.serial_input};
   }
   // Error bars are taken at their word.
   if (rows.has_error_bars) return rivals;
@@ -172,7 +191,7 @@ NoiseModel carried_over(const NoiseModel& noise, const Expression& formula, cons
     if (!std::ranges::all_of(result.sizes, [](double size) { return std::isnormal(size); })) result.sizes.clear();
   }
   result.outliers = bad_readings(deviations_of(formula, rows, result), formula.constants().size(), rows);
-  if (!may_be_proportional(rows, rows_without(result.outliers, rows.rows()))) result.sizes.clear();
+  if (noise.floor == 0 && !needs_no_floor(rows, rows_without(result.outliers, rows.rows()))) result.sizes.clear();
   if (result.sizes.empty()) result.floor = 0;
   return result;
 }

@@ -22,10 +22,11 @@ constexpr double kCostOfOpenConstant = 5;
 /// Residuals below this share of the target are the rounding errors of a fit.
 constexpr double kRoundingResidual = 3e-15;
 /// A formula whose form and constants cost more than this is an empirical one and no law. The search sees so few of
-/// those that it gains little on noise by choosing among them, so the rest of the cost counts by a sixth, provided that
-/// the constants leave this share of the rows free and that the noise has no drift to follow.
+/// those that it gains little on noise by choosing among them. So the rest of the cost counts by a share, which falls
+/// from 1 at so many rows to the least. That is if the constants leave ample rows free, and the noise has no drift.
 constexpr double kCostOfLongestLaw = 70;
-constexpr double kShareOfExcess = 1.0 / 6;
+constexpr double kRowsOfFullCost = 60;
+constexpr double kLeastShareOfExcess = 1.0 / 6;
 constexpr double kAmpleShare = 0.9;
 
 }  // namespace
@@ -97,7 +98,7 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     for (Eigen::Index k = 0; k < count; ++k) values[k] -= widths[k] * step[k];
   }
   if (charges > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
-    charges = kCostOfLongestLaw + kShareOfExcess * (charges - kCostOfLongestLaw);
+    charges = kCostOfLongestLaw + std::clamp(kRowsOfFullCost / rows, kLeastShareOfExcess, 1.0) * (charges - kCostOfLongestLaw);
   }
   cost += charges + squares / variance / 2 + rows * std::log(2 * std::numbers::pi * variance) / 2;
   if (!rows_.has_error_bars) cost += std::log(freedom) / 2;  // From the integral over s.

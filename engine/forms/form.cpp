@@ -156,6 +156,27 @@ class FormWriter {
   std::vector<Slot> slots_;
 };
 
+bool allows(const Sum& sum, OpSet functions, bool is_root) {
+  const auto has_any = [&](std::initializer_list<Op> ops) {
+    return std::ranges::any_of(ops, [&](Op op) { return functions.has(op); });
+  };
+  if (sum.size() - (is_root && has_offset(sum) ? 1 : 0) > 1 && !has_any({Op::kAdd, Op::kSub})) return false;
+  for (const Term& term : sum) {
+    if (term.factors.size() > 1 && !has_any({Op::kMul, Op::kDiv})) return false;
+    for (const Factor& factor : term.factors) {
+      const double exponent = factor.has_free_exponent ? kNaN : factor.exponent;
+      const bool has_power = functions.has(Op::kPow) || (std::abs(exponent) == 0.5 && functions.has(Op::kSqrt)) ||
+                             std::abs(exponent) == 1 ||
+                             (is_whole(exponent) && has_any({Op::kMul, Op::kSquare, Op::kCube}));
+      if (!has_power || (exponent < 0 && !has_any({Op::kDiv, Op::kInv, Op::kPow}))) return false;
+      if (factor.op != Op::kVariable && factor.op != kBracket && !functions.has(factor.op)) return false;
+      const auto is_allowed = [&](const Sum& argument) { return allows(argument, functions, false); };
+      if (!std::ranges::all_of(factor.arguments, is_allowed)) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Sum form_of(const Expression& expression) { return read_node(expression, expression.size() - 1); }
@@ -202,6 +223,8 @@ std::vector<Sum*> sums_in(Sum& form) {
   }
   return sums;
 }
+
+bool uses_only(const Sum& form, OpSet functions) { return allows(form, functions, true); }
 
 bool has_offset(const Sum& sum) { return std::ranges::any_of(sum, is_offset); }
 

@@ -83,6 +83,9 @@ inline Expression expression_of(Sum form) { return write(form).expression; }
 /// The form itself and every sum inside it, in a fixed order.
 std::vector<Sum*> sums_in(Sum& form);
 
+/// Whether it can be written with these functions, a scale and an offset.
+bool uses_only(const Sum& form, OpSet functions);
+
 inline bool is_offset(const Term& term) { return term.factors.empty(); }
 bool has_offset(const Sum& sum);
 bool is_tied(const Sum& sum);

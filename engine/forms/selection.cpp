@@ -160,8 +160,11 @@ class Selector {
       rival->add(forms);
       // Weights from the readings themselves favour low ones, and only lead the way.
       for (int step = 0; step < kSettlingSteps && is_from_readings; ++step) rival = resized(*rival, rows, kFormsOfRival);
-      // The forms so far may all have been ruined by those rows.
-      if (drops_rows) rival->explore(0);
+      if (drops_rows) {
+        // The forms so far may have terms for those rows, or all have been ruined by them.
+        rival->prune_leader();
+        rival->explore(0);
+      }
       if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
     }
     if (!winner) return false;

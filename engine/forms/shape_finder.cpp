@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <set>
 
 #include "engine/data/subsample.hpp"
 #include "engine/fit/sensitivity.hpp"
 #include "engine/fit/waves.hpp"
-#include "engine/formula/numbers.hpp"
+#include "engine/forms/basis.hpp"
 
 namespace gpsr::forms {
 namespace {
@@ -27,37 +26,8 @@ constexpr double kLeastGain = 2;
 constexpr double kWorkOfProduct = 0.01;
 constexpr double kWorkOfFrequency = 0.04;
 constexpr double kWorkOfCurve = 0.4;
-constexpr double kLeastNewShare = 1e-10;  ///< Of a column's squares, outside the span of the others.
-
-bool allows(const Sum& sum, OpSet functions, bool is_root) {
-  const auto has_any = [&](std::initializer_list<Op> ops) {
-    return std::ranges::any_of(ops, [&](Op op) { return functions.has(op); });
-  };
-  if (sum.size() - (is_root && has_offset(sum) ? 1 : 0) > 1 && !has_any({Op::kAdd, Op::kSub})) return false;
-  for (const Term& term : sum) {
-    if (term.factors.size() > 1 && !has_any({Op::kMul, Op::kDiv})) return false;
-    for (const Factor& factor : term.factors) {
-      const double exponent = factor.has_free_exponent ? kNaN : factor.exponent;
-      const bool has_power = functions.has(Op::kPow) || (std::abs(exponent) == 0.5 && functions.has(Op::kSqrt)) ||
-                             std::abs(exponent) == 1 ||
-                             (is_whole(exponent) && has_any({Op::kMul, Op::kSquare, Op::kCube}));
-      if (!has_power || (exponent < 0 && !has_any({Op::kDiv, Op::kInv, Op::kPow}))) return false;
-      if (factor.op != Op::kVariable && factor.op != kBracket && !functions.has(factor.op)) return false;
-      const auto is_allowed = [&](const Sum& argument) { return allows(argument, functions, false); };
-      if (!std::ranges::all_of(factor.arguments, is_allowed)) return false;
-    }
-  }
-  return true;
-}
-
-void subtract_along(std::vector<double>& vector, std::span<const double> unit) {
-  const double along = dot(vector, unit);
-  for (std::size_t row = 0; row < vector.size(); ++row) vector[row] -= along * unit[row];
-}
 
 }  // namespace
-
-bool uses_only(const Sum& form, OpSet functions) { return allows(form, functions, true); }
 
 /// A term of one of a form's sums, which is to become a coefficient, some of its factors, and a curve.
 class ShapeFinder::Place {
@@ -85,13 +55,13 @@ class ShapeFinder::Place {
       if (written.slots[k].value == &own.back().coefficient) {
         derivatives_ = columns[k];
       } else if (!inside.contains(written.slots[k].value)) {
-        add_to_basis(std::move(columns[k]));
+        basis_.add(std::move(columns[k]));
       }
     }
     squares_ = dot(linear.residuals(), linear.residuals());
     wanted_ = is_new ? std::vector<double>(rows.rows()) : column_of(own[term]);
     for (std::size_t row = 0; row < rows.rows(); ++row) wanted_[row] -= linear.residuals()[row];
-    for (const std::vector<double>& unit : basis_) subtract_along(wanted_, unit);
+    basis_.project_out(wanted_);
   }
 
   struct Wishes {
@@ -143,25 +113,15 @@ class ShapeFinder::Place {
     return column;
   }
 
-  void add_to_basis(std::vector<double> column) {
-    const double before = dot(column, column);
-    for (const std::vector<double>& unit : basis_) subtract_along(column, unit);
-    const double after = dot(column, column);
-    if (!(after > kLeastNewShare * before) || std::isinf(after)) return;
-    for (double& entry : column) entry /= std::sqrt(after);
-    basis_.push_back(std::move(column));
-  }
-
   [[nodiscard]] Forecast forecast_of(const Curve& curve, std::span<const double> envelope) const {
     std::vector<double> column = curve.values;
     for (std::size_t row = 0; row < column.size(); ++row) column[row] *= envelope[row];
     finder_.work_ += kWorkOfProduct * static_cast<double>((basis_.size() + 5) * column.size());
     const double whole = dot(column, column);
-    double outside = whole;
-    for (const std::vector<double>& unit : basis_) outside -= std::pow(dot(column, unit), 2);
-    if (!(outside > kLeastNewShare * whole)) return {&curve, 0, kNaN};
+    const double outside = whole - basis_.squares_within(column);
+    if (!(outside > Basis::kLeastNewShare * whole)) return {&curve, 0, kNaN};
     const double along = dot(column, wanted_);
-    const double left = std::max(dot(wanted_, wanted_) - along * along / outside, kLeastNewShare * squares_);
+    const double left = std::max(dot(wanted_, wanted_) - along * along / outside, Basis::kLeastNewShare * squares_);
     return {&curve, along / outside, static_cast<double>(column.size()) * std::log(squares_ / left) / 2};
   }
 
@@ -184,7 +144,7 @@ class ShapeFinder::Place {
   std::size_t sum_;
   std::size_t term_;
   std::vector<double> derivatives_;         ///< Of the weighted residuals, by the sum.
-  std::vector<std::vector<double>> basis_;  ///< Orthonormal, of what the constants outside the term can do.
+  Basis basis_;  ///< Of what the constants outside the term can do.
   std::vector<double> wanted_;              ///< What the term should contribute, outside that.
   double squares_ = 0;                      ///< Of the form's residuals.
 };

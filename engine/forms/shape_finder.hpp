@@ -49,7 +49,4 @@ class ShapeFinder {
   double work_ = 0;
 };
 
-/// Whether it can be written with these functions, a scale and an offset.
-bool uses_only(const Sum& form, OpSet functions);
-
 }  // namespace gpsr::forms

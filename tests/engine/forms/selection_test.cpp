@@ -134,6 +134,14 @@ TEST(Noise, BadReadingsAreFoundWhateverTheirSizeAndTheTablesLength) {
   }
 }
 
+TEST(Noise, ASpikeOnABadReadingGivesWayToNamingIt) {
+  Samples samples = Lab{"3.1*x/(z + 0.9)", {1, 9}, 41, 0.02}.measure(1);
+  samples.target[20] += 8;
+  const Selection selection = select(samples, {"3.1*x/(z + 0.9) + 8*exp(-900*(x - 5)**2)"}, {.experimental = {.shapes = false}});
+  EXPECT_THAT(selection.noise.outliers, ElementsAre(20));
+  EXPECT_EQ(leader_of(selection), key_of_formula(parse("x/(z + 1)", kSymbols)));
+}
+
 TEST(Noise, OrdinaryReadingsAreSeldomCalledBad) {
   int alarms = 0;
   for (unsigned seed = 0; seed < 60; ++seed) {
@@ -147,8 +155,10 @@ TEST(Noise, ANarrowPeakIsNoRunOfBadReadings) {
   EXPECT_THAT(selection.noise.outliers, IsEmpty());
 }
 
-TEST(Noise, IsNeverInProportionToATargetThatCrossesZero) {
-  EXPECT_FALSE(select(Lab{"x**3", {-3, 5}, 60, 0.05, true}.measure(1)).noise.size);
+TEST(Noise, HasAFloorWhereItIsInProportionToATargetThatCrossesZero) {
+  const Noise noise = select(Lab{"x**3", {-3, 5}, 60, 0.05, true}.measure(1)).noise;
+  EXPECT_TRUE(noise.size);
+  EXPECT_GT(noise.floor, 0);
 }
 
 TEST(Noise, ADriftEarnsNoTerms) {
