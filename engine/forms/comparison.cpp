@@ -39,7 +39,11 @@ constexpr double kSameLoss = 1e-4;  ///< Losses within this share are of one fun
 
 Samples kept_rows(const Samples& rows, const NoiseModel& noise) {
   std::vector<double> weights = rows.weights;
-  for (std::size_t row = 0; row < noise.sizes.size(); ++row) weights[row] /= noise.sizes[row] * noise.sizes[row];
+  constexpr double kLeastWeight = 1e-300;  // The solver would leave out a row of weight 0.
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    const double size = noise.sizes.empty() ? 1 : noise.sizes[row];
+    weights[row] = std::clamp(weights[row] / size / size, kLeastWeight, 1 / kLeastWeight);
+  }
   std::vector<std::size_t> order = rows_without(noise.outliers, rows.rows());
   if (noise.serial_input) sort_along(order, rows.inputs[*noise.serial_input]);
   return take_rows(rows, weights, order);

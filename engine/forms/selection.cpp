@@ -147,6 +147,19 @@ class Selector {
     return result;
   }
 
+  /// The forms so far may have terms for those rows, or all have been ruined by them. The leader without them then says
+  /// which rows are bad.
+  [[nodiscard]] std::unique_ptr<Comparison> with_settled_outliers(std::unique_ptr<Comparison> rival, const Samples& rows) const {
+    rival->prune_leader();
+    rival->explore(0);
+    const std::vector<Hypothesis> best = rival->best(kFormsOfRival);
+    NoiseModel noise = carried_over(rival->noise(), best.front().expression, rows);
+    if (noise.outliers == rival->noise().outliers) return rival;
+    auto settled = std::make_unique<Comparison>(space_, rows, std::move(noise));
+    settled->add(best);
+    return settled;
+  }
+
   /// Takes the rival model of the noise under which the best forms cost least, if that is less than now.
   bool change_noise(const Samples& rows, bool may_be_serial) {
     const std::vector<Hypothesis> forms =
@@ -160,11 +173,7 @@ class Selector {
       rival->add(forms);
       // Weights from the readings themselves favour low ones, and only lead the way.
       for (int step = 0; step < kSettlingSteps && is_from_readings; ++step) rival = resized(*rival, rows, kFormsOfRival);
-      if (drops_rows) {
-        // The forms so far may have terms for those rows, or all have been ruined by them.
-        rival->prune_leader();
-        rival->explore(0);
-      }
+      if (drops_rows) rival = with_settled_outliers(std::move(rival), rows);
       if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
     }
     if (!winner) return false;
