@@ -242,7 +242,9 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
   loaded.summary = summarize(loaded, table);
   loaded.hash = hash_samples(samples);
   if (config.validation > 0 && rows < 2) fail(table, "one row is too few to hold any out. Set data.validation to 0.");
+  if (config.validation > 0) loaded.validation_lines = loaded.lines;
   loaded.validation = hold_out(samples, loaded.lines, config);
+  std::erase_if(loaded.validation_lines, [&](std::int64_t line) { return std::ranges::binary_search(loaded.lines, line); });
   if (loaded.validation.rows() > 0) {
     loaded.summary += fmt::format("; held out {} for validation", count_of(loaded.validation.rows(), "row"));
   }

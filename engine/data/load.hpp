@@ -17,6 +17,7 @@ struct LoadedSamples {
   std::string summary;  ///< One line: the rows, the inputs, the target, and whatever was skipped.
   std::vector<std::string> warnings;
   std::vector<std::int64_t> lines;  ///< Of each row of `samples` in its file. Empty for rows that were generated.
+  std::vector<std::int64_t> validation_lines;
 };
 
 /// The config's file, whose header is known by the columns that the config names.

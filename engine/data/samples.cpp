@@ -20,6 +20,19 @@ std::partial_ordering compare_inputs(const Samples& samples, std::size_t a, std:
   return std::partial_ordering::equivalent;
 }
 
+/// The first input that rises or falls from each row to the next, copies aside, as a time does. Or else the first.
+std::size_t leading_input(const Samples& samples) {
+  for (std::size_t k = 0; k < samples.inputs.size(); ++k) {
+    const std::vector<double>& column = samples.inputs[k];
+    bool is_strict = std::ranges::is_sorted(column) || std::ranges::is_sorted(column, std::greater());
+    for (std::size_t row = 1; is_strict && row < column.size(); ++row) {
+      is_strict = column[row] != column[row - 1] || std::is_eq(compare_inputs(samples, row - 1, row));
+    }
+    if (is_strict) return k;
+  }
+  return 0;
+}
+
 class Hash {
  public:
   void add(const std::string& name) {
@@ -52,8 +65,11 @@ std::optional<MergedSamples> merge_copies(const Samples& samples) {
   if (samples.rows() > kMostRows || samples.has_error_bars) return std::nullopt;
   std::vector<std::size_t> order(samples.rows());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order,
-                           [&](std::size_t a, std::size_t b) { return std::is_lt(compare_inputs(samples, a, b)); });
+  const std::size_t lead = leading_input(samples);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
+    if (lead > 0) return samples.inputs[lead][a] < samples.inputs[lead][b];
+    return std::is_lt(compare_inputs(samples, a, b));
+  });
 
   Samples merged{.variables = samples.variables, .target_name = samples.target_name};
   merged.inputs.resize(samples.inputs.size());

@@ -33,7 +33,7 @@ struct MergedSamples {
 };
 
 /// The rows in a fixed order, with each set of copies as one row of their summed weight. A copy is no new evidence,
-/// and must not pay for a longer formula.
+/// and must not pay for a longer formula. A series stays in the order of its time.
 ///
 /// None if there are neither weights nor copies, or too many rows to sort for nothing. Equal rows are no copies in a
 /// table where equal inputs also have different targets, as with repeated measurements, or with error

@@ -172,8 +172,7 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
     rival.outliers = outliers;
     if (noise.floor == 0 && !needs_no_floor(rows, rows_without(outliers, rows.rows()))) rival = {{}, 0, outliers, noise.serial_input};
   }
-  // Error bars are taken at their word.
-  if (rows.has_error_bars) return rivals;
+  if (rows.has_error_bars || space.options().trusts_weights) return rivals;
   add_other_sizes(noise, leader.expression, rows, space.all_inputs(), rivals);
   const std::optional<int> input = may_be_serial ? ordering_input(space, rows) : std::nullopt;
   if (noise.serial_input) {

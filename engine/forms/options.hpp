@@ -11,6 +11,7 @@ struct SelectionOptions {
   Limits limits;
   Loss loss;
   bool diagnoses_noise = true;  ///< Otherwise the noise is what the loss and the weights say.
+  bool trusts_weights = false;  ///< They come from error bars, so only bad readings are looked for.
   /// Otherwise each formula stays as it is written, and no other is tried.
   bool may_add_constants = true;
   double effort = 1;  ///< The share of the usual work that goes to trying other forms.
@@ -23,6 +24,7 @@ inline SelectionOptions selection_options(const Config& config, Loss loss, Deadl
   SelectionOptions options{.limits = config.limits,
  .loss = loss,
  .diagnoses_noise = !config.loss,
+ .trusts_weights = config.data.has_sigma(),
  .may_add_constants = config.linear_scaling,
  .effort = config.experimental.shapes ? 1.0 : 0,
  .deadline = deadline};

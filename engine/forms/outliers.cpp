@@ -113,19 +113,23 @@ std::vector<std::size_t> bad_readings(std::span<const double> deviations, std::s
 }
 
 // Each count of outliers is a few times less likely than the last, and their values are drawn from a Cauchy
-// distribution as wide as the target's.
+// distribution as wide as the target's. One that repeats another's exactly is a sentinel, as sure as a fine reading.
 double cost_of_outliers(std::span<const std::size_t> outliers, std::span<const double> target) {
   constexpr double kCostOfAnother = 1.5;
+  constexpr double kResolution = 1e-3;  // Of the width.
   if (outliers.empty()) return 0;
   std::vector<double> distances(target.begin(), target.end());
   const double centre = quantile(distances, 0.5);
   for (double& distance : distances) distance -= centre;
   const double width = 2 * size_quantile(distances, 0.5);
   double cost = 0;
+  std::set<double> seen;
   for (std::size_t i = 0; i < outliers.size(); ++i) {
     const double choices = static_cast<double>(target.size() - i) / static_cast<double>(i + 1);
-    cost += kCostOfAnother + std::log(choices * std::numbers::pi / width) +
-            2 * std::log(std::hypot(width, distances[outliers[i]]));
+    cost += kCostOfAnother + std::log(choices);
+    cost += seen.insert(target[outliers[i]]).second
+                ? std::log(std::numbers::pi / width) + 2 * std::log(std::hypot(width, distances[outliers[i]]))
+                : std::log(kResolution * width);
   }
   return cost;
 }

@@ -45,11 +45,11 @@ class FitPlots {
       if (is_read) read_ = inputs_.size();
     }
     const std::size_t most = std::min(kMostPoints, kPointsOfPage / (inputs_.size() + 1 + std::min(read_, kMostSlices)));
-    const Samples& validation = results.data.validation;
+    const Samples& validation = review_.validation;
     const std::vector<std::size_t>& outliers = results.outcome.front.noise.outliers;
     const auto add = [&](std::string label, Colour colour, const Samples& rows) {
       if (rows.rows() == 0) return;
-      if (rows.rows() > most) note_ = ", on a sample of the rows";
+      if (rows.rows() > most) note_ = " (some rows)";
       PlottedRows& set = sets_.emplace_back(std::move(label), colour, sample_with_extremes(rows, rows.weights, most));
       set.misses = residuals_of(pick_, set.rows);
       for (double& miss : set.misses) miss = -miss;

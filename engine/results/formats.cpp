@@ -65,10 +65,10 @@ Json noise_json(const Results& results) {
   object["correlation"] = noise.serial.correlation();
   object["typical_weight"] = mixture.typical_weight;
   object["bad_readings"] = Json::array();
-  for (const std::size_t row : noise.outliers) {
+  for (const auto& [line, value] : results.review.bad_readings) {
     Json& entry = object["bad_readings"].emplace_back();
-    entry["line"] = line_of(results.data, row);
-    entry["value"] = results.data.samples.target[row];
+    entry["line"] = line;
+    entry["value"] = value;
   }
   return object;
 }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/fit/likelihood.hpp"
+#include "engine/formula/domain/interval.hpp"
 #include "engine/results/warnings.hpp"
 
 namespace gpsr {
@@ -22,6 +24,47 @@ ValidationScore validate(const Expression& expression, const Samples& samples) {
   if (!std::isfinite(mse)) return {};
   const double variance = mean.variance(samples.target);
   return {mse, std::isnormal(variance) ? std::optional(1 - mse / variance) : std::nullopt};
+}
+
+/// The held-out rows with the value of a bad reading, or with the only value that lies far from all fitted rows and from
+/// the pick. Any other miss must count against the pick.
+std::vector<std::size_t> held_out_sentinels(const Front& front, const LoadedSamples& data, const Samples& fitted) {
+  constexpr double kFarWidths = 3;
+  const Samples& held = data.validation;
+  const auto [low, high] = range_of(fitted.target);
+  const std::vector<double> values = evaluate(front.rows.at(front.best).model.expression, held.inputs, held.rows());
+  const auto widths_off = [&](double value) { return std::max(low - value, value - high) / (high - low); };
+  std::set<double> sentinels;
+  for (std::size_t row = 0; row < held.rows(); ++row) {
+    if (widths_off(held.target[row]) > kFarWidths && widths_off(values[row]) < 1) sentinels.insert(held.target[row]);
+  }
+  if (sentinels.size() > 1) sentinels.clear();
+  std::set<double> bad_values;
+  for (const std::size_t row : front.noise.outliers) bad_values.insert(data.samples.target[row]);
+  for (const double value : fitted.target) bad_values.erase(value);
+  sentinels.merge(bad_values);
+  std::vector<std::size_t> found;
+  for (std::size_t row = 0; row < held.rows(); ++row) {
+    if (sentinels.contains(held.target[row])) found.push_back(row);
+  }
+  if (found.size() == held.rows()) found.clear();
+  return found;
+}
+
+/// A review with only its bad readings and its validation rows.
+Review without_bad_readings(const Outcome& outcome, const LoadedSamples& data, const Samples& fitted) {
+  Review review;
+  for (const std::size_t row : outcome.front.noise.outliers) {
+    review.bad_readings.push_back({data.lines.empty() ? static_cast<std::int64_t>(row) + 1 : data.lines[row], data.samples.target[row]});
+  }
+  const Samples& held = data.validation;
+  review.validation = held;
+  if (outcome.config.loss || data.validation_lines.empty()) return review;
+  const std::vector<std::size_t> sentinels = held_out_sentinels(outcome.front, data, fitted);
+  for (const std::size_t row : sentinels) review.bad_readings.push_back({data.validation_lines[row], held.target[row]});
+  std::ranges::sort(review.bad_readings, {}, &BadReading::line);
+  if (!sentinels.empty()) review.validation = take_rows(held, held.weights, rows_without(sentinels, held.rows()));
+  return review;
 }
 
 class Reviewer {
@@ -81,8 +124,12 @@ Mixture mixture_of(const Review& review, const Noise& noise, const FittedRows& r
 Review review_front(const Outcome& outcome, const LoadedSamples& data) {
   const Front& front = outcome.front;
   const FittedRows rows(data.samples, front.noise, outcome.config.loss_kind(), outcome.config.loss_threshold);
-  const Reviewer reviewer(rows, data.validation);
-  Review review{reviewer.scored(front.rows), front.best, reviewer.scored(front.alternatives), reviewer.scored(front.given)};
+  Review review = without_bad_readings(outcome, data, rows.samples());
+  const Reviewer reviewer(rows, review.validation);
+  review.front = reviewer.scored(front.rows);
+  review.best = front.best;
+  review.alternatives = reviewer.scored(front.alternatives);
+  review.given = reviewer.scored(front.given);
   if (outcome.config.pick == Pick::kValidation && outcome.stopped_by != StopReason::kExact) {
     const auto error = [](const ReviewedRow& row) { return row.validation.value_or(ValidationScore()).mse.value_or(kInfinity); };
     review.best = std::ranges::min_element(review.front, {}, error) - review.front.begin();

@@ -23,12 +23,19 @@ struct ReviewedRow : FrontRow {
   std::optional<double> chi2;                 ///< With error bars.
 };
 
+struct BadReading {
+  std::int64_t line;  ///< In its file. A table that is no file counts its rows from 1.
+  double value;
+};
+
 struct Review {
   std::vector<ReviewedRow> front;
   std::size_t best = 0;
   std::vector<ReviewedRow> alternatives;
   std::vector<ReviewedRow> given;
   Mixture mixture;                    ///< Of the pick, with its alternatives if it was picked among them.
+  std::vector<BadReading> bad_readings;  ///< Fitted or held out, by their lines.
+  Samples validation;                    ///< The rows held out, less those.
   std::vector<std::string> warnings;  ///< About the pick.
 
   [[nodiscard]] const ReviewedRow& pick() const { return front.at(best); }

@@ -22,17 +22,16 @@ constexpr double kImplausibleChance = 1e-3;
 /// Below this share of the variance, a loss is rounding error.
 constexpr double kRoundingShareOfVariance = 1e-16;
 
-Warning of_bad_readings(const Noise& noise, const LoadedSamples& data) {
-  if (noise.outliers.empty()) return std::nullopt;
+Warning of_bad_readings(std::span<const BadReading> readings, const LoadedSamples& data) {
+  if (readings.empty()) return std::nullopt;
   std::vector<std::string> places;
-  for (const std::size_t row : std::span(noise.outliers).first(std::min(noise.outliers.size(), kMostNamedReadings))) {
-    places.push_back(fmt::format("{} {} ({:.6g})", data.config.path.empty() ? "row" : "line", line_of(data, row),
-                                 data.samples.target[row]));
+  for (const auto& [line, value] : readings.first(std::min(readings.size(), kMostNamedReadings))) {
+    places.push_back(fmt::format("{} {} ({:.6g})", data.config.path.empty() ? "row" : "line", line, value));
   }
-  const std::size_t more = noise.outliers.size() - places.size();
+  const std::size_t more = readings.size() - places.size();
   return fmt::format(R"({} of {} {} far off the others, and not fitted: {}{}. To fit every row, set loss to "squared".)",
-                     count_of(noise.outliers.size(), "reading"), quote(data.samples.target_name),
-                     noise.outliers.size() == 1 ? "is" : "are", fmt::join(places, ", "),
+                     count_of(readings.size(), "reading"), quote(data.samples.target_name),
+                     readings.size() == 1 ? "is" : "are", fmt::join(places, ", "),
                      more > 0 ? fmt::format(", and {} more that result.json lists", more) : "");
 }
 
@@ -120,10 +119,6 @@ Warning of_error_bars(const ReviewedRow& pick, std::size_t rows) {
 
 }  // namespace
 
-std::int64_t line_of(const LoadedSamples& data, std::size_t row) {
-  return data.lines.empty() ? static_cast<std::int64_t>(row) + 1 : data.lines[row];
-}
-
 std::vector<std::string> warnings_about(const Review& review, const Outcome& outcome, const LoadedSamples& data,
                                         const FittedRows& rows) {
   const ReviewedRow& pick = review.pick();
@@ -137,7 +132,7 @@ std::vector<std::string> warnings_about(const Review& review, const Outcome& out
         "data.search_rows.");
   }
   for (const Warning& warning :
-       {of_bad_readings(outcome.front.noise, data), of_validation(review, data.validation),
+       {of_bad_readings(review.bad_readings, data), of_validation(review, review.validation),
         of_error_bars(pick, rows.samples().rows()), is_search ? of_straight_line(pick, rows) : std::nullopt, of_rivals(review)}) {
     if (warning) warnings.push_back(*warning);
   }
@@ -167,7 +162,7 @@ std::string describe_noise(const Results& results) {
   if (noise.serial.share > 0) {
     text += fmt::format("; correlated by {:.2f} along {}", noise.serial.correlation(), samples.variables[noise.along].symbol);
   }
-  if (!noise.outliers.empty()) text += "; " + count_of(noise.outliers.size(), "bad reading") + " left out";
+  if (!review.bad_readings.empty()) text += "; " + count_of(review.bad_readings.size(), "bad reading") + " left out";
   if (const std::optional<LossKind> loss = results.outcome.config.loss; loss && !samples.has_error_bars) {
     text += fmt::format(", as the {} loss assumes", info(*loss).name);
   }

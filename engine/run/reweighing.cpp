@@ -36,11 +36,9 @@ std::vector<double> diagnose_noise(const SearchPlan& plan, std::span<const Membe
   options.is_on_few_rows = true;
   const Noise noise = forms::select_forms(rows, rows.weights, found, {}, options).noise;
 
-  // Error bars already say how large the noise is.
-  const bool is_proportional = noise.size && !plan.config.data.has_sigma();
-  if (!is_proportional && noise.outliers.empty()) return {};
+  if (!noise.size && noise.outliers.empty()) return {};
   std::vector<double> factors(rows.rows(), 1);
-  if (is_proportional) {
+  if (noise.size) {
     std::vector<double> sizes = noise_sizes(evaluate(*noise.size, rows.inputs, rows.rows()), rows.target, noise.floor);
     for (const std::size_t row : noise.outliers) sizes[row] = kInfinity;
     factors = relative_weights(sizes, 0);

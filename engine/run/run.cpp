@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "engine/finish/finish.hpp"
 #include "engine/run/coordinator.hpp"
@@ -137,6 +138,7 @@ class Run {
     reweigh(plan_, std::move(factors));
     search_.emplace(*device_, plan_).load(state);
     search_->rescore();
+    if (is_interrupted() || has_passed(deadline_)) search_->mark_unscored();
     search_->stage_seconds() = stage_seconds;
     suspicious_loss_ = suspicious_loss(plan_);
   }
@@ -145,6 +147,7 @@ class Run {
   bool is_accurate_enough() {
     const StopConfig& stop = plan_.config.stop;
     if (!stop.mse && !stop.r2) return false;
+    if (std::exchange(judged_loss_, search_->least_loss()) == search_->least_loss()) return false;
     const auto [loss, variance] = plan_.data.factors.empty()
                                       ? PlainFigures{search_->least_loss(), plan_.data.variance}
                                       : plain_figures(plan_.data, search_->archive().hall_of_fame());
@@ -217,6 +220,7 @@ class Run {
   Coordinator coordinator_;
   Finisher finisher_;
   double suspicious_loss_;
+  double judged_loss_ = kNaN;  ///< Of the last leader that was held against `stop.mse` and `stop.r2`.
   std::set<double> refuted_;  ///< By their losses, the archive's trees that proved not to be exact.
   Deadline deadline_;
 };

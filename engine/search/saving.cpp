@@ -37,6 +37,7 @@ SearchState Search::save() {
     state["noise.generation"] = encode<std::int64_t>({&progress_.diagnosed_at, 1});
     state["noise.factors"] = encode<double>(plan_.data.factors);
   }
+  if (is_unscored_) state["noise.unscored"] = {};
   archive_.save(state);
   state["population.trees"] = encode_members(parents_.download());
   return state;
@@ -56,7 +57,7 @@ void Search::load(const SearchState& state) {
     const bool is_format_1 = state.contains("settlers.trees");
     load_sections(is_format_1 ? from_format_1(state, plan_) : state);
     // The losses of format 1 may be on other rows or weights than today's.
-    is_format_1 ? rescore() : breeder_.rank(progress_.generations - 1, parents_);
+    is_format_1 || state.contains("noise.unscored") ? rescore() : breeder_.rank(progress_.generations - 1, parents_);
   }
   note_leader();
 }

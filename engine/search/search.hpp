@@ -41,6 +41,8 @@ class Search {
   static std::vector<double> saved_factors(const SearchState& state, const SearchPlan& plan);
   /// Scores every tree again, after loading a state that was saved on other rows or weights.
   void rescore();
+  /// A cancel may have cut that short, so whoever loads the saved state must repeat it.
+  void mark_unscored() { is_unscored_ = true; }
 
  private:
   /// What the device tells the host of a generation.
@@ -70,6 +72,7 @@ class Search {
   HostCopy<Report> report_copy_;
   Progress progress_;
   StageSeconds stage_seconds_;
+  bool is_unscored_ = false;
 };
 
 }  // namespace gpsr

@@ -48,6 +48,8 @@ std::size_t smallest(const std::vector<double>& values, double least, double& si
   return best;
 }
 
+bool is_bounded(Op op) { return !is_leaf(op) && std::isfinite(info(op).range.high - info(op).range.low); }
+
 /// What is zero at the poles of the node at `i`, if it can have any.
 std::optional<Expression> divisor_of(const Expression& expression, int i) {
   const Op op = expression[i].op;
@@ -86,8 +88,7 @@ Point point_between(const Point& from, const Point& to, double share) {
 std::vector<Expression> divisors_of(const Expression& expression, bool skips_bounded) {
   std::vector<Expression> divisors;
   for (int i = expression.size() - 1; i >= 0; --i) {
-    const Op op = expression[i].op;
-    if (skips_bounded && !is_leaf(op) && std::isfinite(info(op).range.high - info(op).range.low)) {
+    if (skips_bounded && is_bounded(expression[i].op)) {
       i -= expression[i].length - 1;
       continue;
     }
@@ -208,6 +209,22 @@ std::vector<Point> SingularityCheck::find_poles() const {
   return poles;
 }
 
+std::optional<Point> SingularityCheck::find_jump() const {
+  for (int i = 1; i < expression_.size(); ++i) {
+    if (!is_bounded(expression_[i].op)) continue;
+    const Expression argument = expression_.subtree(i - 1);
+    if (divisors_of(argument, true).empty()) continue;
+    std::vector<Point> poles = SingularityCheck(argument, inputs_).find_poles();
+    if (poles.empty()) continue;
+    // The argument's point says nothing of the inputs that it does not read.
+    for (int k = 0; k < std::ssize(inputs_); ++k) {
+      if (!argument.reads(k)) poles.front()[k] = inputs_[k].front();
+    }
+    return std::move(poles.front());
+  }
+  return std::nullopt;
+}
+
 std::string SingularityCheck::describe(const Point& point, std::span<const Variable> variables) const {
   std::string text;
   for (int column = 0; column < std::ssize(point); ++column) {
@@ -233,6 +250,10 @@ std::vector<std::string> SingularityCheck::warnings(std::span<const Variable> va
     sentences.push_back(fmt::format("The formula has {} between the rows, near {}{}. Its values there are unbounded.",
                                     places.size() == 1 ? "a pole" : "poles", fmt::join(places, "; near "),
                                     places.size() >= kMostPoles ? "; and perhaps more" : ""));
+  }
+  if (const std::optional<Point> jump = find_jump()) {
+    sentences.push_back(fmt::format("A function's argument has a pole between the rows, near {}. The formula may jump there.",
+                                    describe(*jump, variables)));
   }
   if (const std::optional<Point> gap = find_gap()) {
     sentences.push_back(fmt::format("The formula has no value at some points between the rows, such as {}.",

@@ -28,8 +28,10 @@ class SingularityCheck {
   [[nodiscard]] std::optional<Point> find_gap() const;
   /// A point beside each zero of a divisor where the formula is unbounded.
   [[nodiscard]] std::vector<Point> find_poles() const;
+  /// A pole in the argument of a bounded function.
+  [[nodiscard]] std::optional<Point> find_jump() const;
 
-  /// A sentence for the poles and one for a gap, each with its places.
+  /// A sentence for the poles, one for a jump and one for a gap, each with its places.
   [[nodiscard]] std::vector<std::string> warnings(std::span<const Variable> variables) const;
 
  private:

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "engine/formula/print/exports.hpp"
 #include "engine/formula/print/layout.hpp"
 #include "engine/support/strings.hpp"
@@ -63,6 +65,11 @@ std::string wrapping_mathml(const Expression& expression, std::span<const std::s
     case Op::kDiv:
       return argument(first, Binding::kProduct) + sign(op == Op::kMul ? "·" : "/") + argument(root - 1, Binding::kSign);
     default:
+      if (op == Op::kPow || std::abs(info(op).exponent) >= 1) {
+        const Expression exponent = op == Op::kPow ? expression.subtree(root - 1) : Expression::literal(info(op).exponent);
+        return piece("mo", "(") + argument(first, Binding::kSum) + piece("mo", ")") + "<sup>" +
+               wrapping_mathml(exponent, symbols) + "</sup>";
+      }
       return "<math><mi>" + std::string(info(op).name) + "</mi></math>" + piece("mo", "(") + argument(first, Binding::kSum) +
              (is_binary(op) ? sign(",") + argument(root - 1, Binding::kSum) : "") + piece("mo", ")");
   }

@@ -92,6 +92,18 @@ def test_a_bad_reading_is_named_by_its_line_in_the_file_as_saved(lab):
     assert lab.run({"data.missing": "drop", "loss": "squared"}, output="obeyed")["noise"]["bad_readings"] == []
 
 
+@pytest.mark.parametrize("dropouts", [range(5, 100, 12), [99]])
+def test_sentinels_are_named_however_regular_and_among_the_rows_held_out(lab, dropouts):
+    x = 1 + 0.05 * np.arange(100)
+    y = 3 * x**2 + noise(0.3, rows=100)
+    y[list(dropouts)] = -999
+    held_out = {"data.validation": 0.3, "data.validation_rows": "random" if len(dropouts) > 1 else "last"}
+    result = lab.search({"x": x, "y": y}, DIAGNOSED | held_out)
+    assert result["noise"]["bad_readings"] == [{"line": row + 2, "value": -999} for row in dropouts]
+    assert result["best"]["validation_r2"] > 0.99
+    assert not any("validation" in warning for warning in result["warnings"])
+
+
 def test_the_search_itself_goes_on_without_a_sentinel(lab):
     columns = noisy_waves(120)
     columns["y"][17] = 9.9e37

@@ -18,6 +18,12 @@ TEST(Copies, BecomeOneRowOfTheirSummedWeightInAFixedOrder) {
   }
 }
 
+TEST(Copies, LeaveASeriesInTheOrderOfItsTime) {
+  const Samples merged = merge_copies({.inputs = {{3, 1, 1, 2}, {10, 20, 20, 30}}, .target = {7, 8, 8, 9}}).value().samples;
+  EXPECT_THAT(merged.inputs, ElementsAre(ElementsAre(3, 1, 2), ElementsAre(10, 20, 30)));
+  EXPECT_THAT(merged.weights, ElementsAre(1, 2, 1));
+}
+
 TEST(Copies, AreNotSeenInDistinctRowsOrInRepeatedMeasurements) {
   EXPECT_FALSE(merge_copies({.inputs = {{3, 1, 2}}, .target = {7, 7, 7}}));
   EXPECT_FALSE(merge_copies({.inputs = {{1, 1, 2, 2}}, .target = {7, 7, 8, 9}}));

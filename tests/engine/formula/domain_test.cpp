@@ -100,6 +100,11 @@ TEST(Singularities, AreAllFoundHoweverWeakOrNearTheEnd) {
   EXPECT_THAT(warnings_of("tan(x)"), ElementsAre(HasSubstr("near x = 1.571; near x = 4.712.")));
 }
 
+TEST(Singularities, InsideABoundedFunctionAreJumps) {
+  EXPECT_THAT(warnings_of("x*tanh(1/(x - 2.5))"), ElementsAre(HasSubstr("near x = 2.5. The formula may jump")));
+  EXPECT_THAT(warnings_of("cos(sin(x - 2.5)/(x - 2.5))"), IsEmpty());
+}
+
 TEST(Singularities, AreNotFoundInAFormulaThatStaysBounded) {
   for (const char* formula : {"3", "x/3", "1/(x + 1e-9)", "sin(x - 2.5)/(x - 2.5)", "z/(1 + (x - 2.5)**2)"}) {
     EXPECT_THAT(warnings_of(formula), IsEmpty()) << formula;
