@@ -87,6 +87,7 @@ int devices_command(Console& console);
 
 /// For commands with no config: `base` with these KEY=VALUE. Throws InputError on any key but `other_keys` and those on
 /// how a file is read.
-Config reading_config(std::span<const std::string> assignments, std::vector<std::string> other_keys, const Config& base);
+Config reading_config(std::span<const std::string> assignments, std::vector<std::string> other_keys,
+                      const Config& base);
 
 }  // namespace gpsr::app

@@ -42,11 +42,10 @@ CLI::App* add_run(CLI::App& app, RunArguments& options) {
   return run;
 }
 
-void add_reading_options(CLI::App& command, std::string& input, std::vector<std::string>& assignments, const char* help) {
+void add_reading_options(CLI::App& command, std::string& input, std::vector<std::string>& assignments,
+                         const char* help) {
   command.add_option("file", input, "A table (.csv, .tsv, .gz, ...)")->type_name("")->required();
-  command.add_option("--set", assignments, help)
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
+  command.add_option("--set", assignments, help)->type_name("KEY=VALUE")->allow_extra_args(false);
 }
 
 CLI::App* add_fit(CLI::App& app, FitArguments& options) {
@@ -60,8 +59,10 @@ CLI::App* add_fit(CLI::App& app, FitArguments& options) {
   fit->add_option("--bounds", options.bounds, "Limits on some constants, such as b=-1.5:0,k=0:")
       ->type_name("NAME=LOW:HIGH,...")
       ->allow_extra_args(false);
-  add_reading_options(*fit, options.input, options.assignments, "Set the loss, data.sigma or how to read the file; may be repeated");
-  add_optional(*fit, "--output", options.output, "DIR", "Also write a folder of results, for predict, export and the report");
+  add_reading_options(*fit, options.input, options.assignments,
+                      "Set the loss, data.sigma or how to read the file; may be repeated");
+  add_optional(*fit, "--output", options.output, "DIR",
+               "Also write a folder of results, for predict, export and the report");
   fit->add_flag("--overwrite", options.overwrite, "Replace the results that the folder holds");
   fit->add_flag("--json", options.json, "Print the result as JSON");
   return fit;
@@ -76,8 +77,10 @@ void add_model_choice(CLI::App& command, ModelChoice& choice) {
 CLI::App* add_predict(CLI::App& app, PredictArguments& options) {
   CLI::App* predict = app.add_subcommand("predict", "Apply a run's formula to the rows of a table");
   add_model_choice(*predict, options.model);
-  add_reading_options(*predict, options.input, options.assignments, "Say how to read it, such as data.missing=drop; may be repeated");
-  add_optional(*predict, "--interval", options.interval, "LEVEL", "Add the bounds that hold this share of new readings, such as 0.95");
+  add_reading_options(*predict, options.input, options.assignments,
+                      "Say how to read it, such as data.missing=drop; may be repeated");
+  add_optional(*predict, "--interval", options.interval, "LEVEL",
+               "Add the bounds that hold this share of new readings, such as 0.95");
   return predict;
 }
 

@@ -10,7 +10,8 @@
 
 namespace gpsr::app {
 
-Config reading_config(std::span<const std::string> assignments, std::vector<std::string> other_keys, const Config& base) {
+Config reading_config(std::span<const std::string> assignments, std::vector<std::string> other_keys,
+                      const Config& base) {
   std::vector<std::string> keys{"data.missing", "data.separator", "data.decimal", "data.encoding", "data.header"};
   std::ranges::move(other_keys, std::back_inserter(keys));
   std::vector<Override> overrides;

@@ -47,8 +47,8 @@ std::string describe(const Progress& progress, const Config& config) {
                                  stop.generations ? fmt::format("/{}", *stop.generations) : "");
   if (!std::isfinite(progress.best_mse)) return line;
   const bool is_mse = config.loss ? config.loss == LossKind::kSquared : progress.diagnosed_at == 0;
-  return line + fmt::format("  best {} {:.3e} at complexity {}", is_mse ? "mse" : "loss",
-                            progress.best_mse, progress.best_complexity);
+  return line + fmt::format("  best {} {:.3e} at complexity {}", is_mse ? "mse" : "loss", progress.best_mse,
+                            progress.best_complexity);
 }
 
 RunHooks make_hooks(const Config& config, Console& console) {

@@ -1,6 +1,5 @@
 #include "gpsr/engine.hpp"
 
-
 #include <system_error>
 
 #include "apps/library/errors.hpp"

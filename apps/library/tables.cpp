@@ -43,7 +43,8 @@ std::vector<std::vector<double>> inputs_of(const SavedModel& model, std::span<co
   for (const Variable& input : model.equation.inputs) {
     const auto count = std::ranges::count(table, input.column, &engine::Column::name);
     if (count != 1) {
-      throw InputError(fmt::format("the formula reads {}, and the table has {} of that name", quote(input.column), count_of(count, "column")));
+      throw InputError(fmt::format("the formula reads {}, and the table has {} of that name", quote(input.column),
+                                   count_of(count, "column")));
     }
     const std::span<const double> values = std::ranges::find(table, input.column, &engine::Column::name)->values;
     inputs.emplace_back(values.begin(), values.end());

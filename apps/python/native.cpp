@@ -15,12 +15,12 @@
 #include "apps/library/tables.hpp"
 #include "apps/python/formulas.hpp"
 #include "engine/config/load.hpp"
-#include "engine/fit/problem.hpp"
-#include "engine/results/formats.hpp"
-#include "engine/run/fit_run.hpp"
 #include "engine/config/version.hpp"
+#include "engine/fit/problem.hpp"
 #include "engine/formula/print/exports.hpp"
+#include "engine/results/formats.hpp"
 #include "engine/results/saved_model.hpp"
+#include "engine/run/fit_run.hpp"
 #include "engine/run/watchdog.hpp"
 #include "gpsr/engine.hpp"
 #include "kernels/error.hpp"
@@ -83,8 +83,9 @@ void interval(const std::string& result, const NamedArrays& columns, std::option
 }
 
 /// The text of the fit's result.json, and that of `gpsr fit --json`.
-std::pair<std::string, std::string> fit_one(const NamedArrays& columns, const std::string& config_json, const std::string& formula,
-                                            const std::vector<std::string>& starts, const std::vector<std::string>& limits) {
+std::pair<std::string, std::string> fit_one(const NamedArrays& columns, const std::string& config_json,
+                                            const std::string& formula, const std::vector<std::string>& starts,
+                                            const std::vector<std::string>& limits) {
   Config config = config_from_text(config_json, {"fit_formula", {}});
   const FitProblem problem = load_fit_problem(library::as_read(table_of(columns)), config.data, formula);
   config.data = problem.data.config;
@@ -129,7 +130,8 @@ void bind(nb::module_& module) {
   nb::class_<StopFlag>(module, "StopFlag").def(nb::init<>()).def("set", [](StopFlag& flag) { flag.is_set = true; });
   module.def("search", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
   module.def("predict", predict, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().noconvert(), WithoutGil());
-  module.def("interval", interval, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(), WithoutGil());
+  module.def("interval", interval, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().noconvert(),
+             nb::arg().noconvert(), WithoutGil());
   module.def("fit_one", fit_one, WithoutGil());
   module.def("mathml", typeset);
   module.def(

@@ -79,7 +79,7 @@ struct Config {
   DataConfig data;
   FunctionWeights functions = default_functions();
   Limits limits;
-  std::optional<LossKind> loss;  ///< None is "auto": squares, weighted to suit the noise that the data shows.
+  std::optional<LossKind> loss;          ///< None is "auto": squares, weighted to suit the noise that the data shows.
   std::optional<double> loss_threshold;  ///< Of a robust loss, in the target's units. None is "auto".
   Pick pick = Pick::kEvidence;
   std::optional<std::vector<std::string>> starting_formulas;

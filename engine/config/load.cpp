@@ -188,7 +188,8 @@ class ConfigBuilder {
       fail_at("loss", R"("data.sigma" and the "loss" "relative" both say how large the noise is. Keep one.)");
     }
     if (config_.pick == Pick::kValidation && config_.data.validation == 0) {
-      fail_at("pick", R"("pick" is "validation", but no rows are held out. Set "data.validation" to a share such as 0.2.)");
+      fail_at("pick",
+              R"("pick" is "validation", but no rows are held out. Set "data.validation" to a share such as 0.2.)");
     }
     const auto& [size, islands] = config_.population;
     if (size && islands && *size < 2 * *islands) {

@@ -148,7 +148,8 @@ bool is_named_like_error_bars(const std::string& name) {
     });
   };
   const bool has_sign = name.find("±") != std::string::npos || name.find("σ") != std::string::npos;
-  return (has_sign || has_any_of("sigma sig sd std stdev stddev stderr se sem err error errors yerr dy unc uncertainty")) &&
+  return (has_sign ||
+          has_any_of("sigma sig sd std stdev stddev stderr se sem err error errors yerr dy unc uncertainty")) &&
          !has_any_of("w weight weights inv inverse") && !name.starts_with("1/");
 }
 
@@ -185,9 +186,7 @@ std::string summarize(const LoadedSamples& loaded, const Table& table) {
 
 Table read_table(const DataConfig& config) { return read_table(config.path, config.format, names_in(config)); }
 
-LoadedSamples load_samples(const DataConfig& config) {
-  return load_samples(read_table(config), config);
-}
+LoadedSamples load_samples(const DataConfig& config) { return load_samples(read_table(config), config); }
 
 LoadedSamples load_samples(Table table, const DataConfig& config) {
   const Roles roles = assign_roles(table, config);
@@ -244,7 +243,8 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
   if (config.validation > 0 && rows < 2) fail(table, "one row is too few to hold any out. Set data.validation to 0.");
   if (config.validation > 0) loaded.validation_lines = loaded.lines;
   loaded.validation = hold_out(samples, loaded.lines, config);
-  std::erase_if(loaded.validation_lines, [&](std::int64_t line) { return std::ranges::binary_search(loaded.lines, line); });
+  std::erase_if(loaded.validation_lines,
+                [&](std::int64_t line) { return std::ranges::binary_search(loaded.lines, line); });
   if (loaded.validation.rows() > 0) {
     loaded.summary += fmt::format("; held out {} for validation", count_of(loaded.validation.rows(), "row"));
   }

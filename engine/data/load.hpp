@@ -23,7 +23,8 @@ struct LoadedSamples {
 /// The config's file, whose header is known by the columns that the config names.
 Table read_table(const DataConfig& config);
 
-/// Reads the file and takes its target, inputs, and weights or error bars. Throws InputError on any fault in the file or the choice.
+/// Reads the file and takes its target, inputs, and weights or error bars. Throws InputError on any fault in the file
+/// or the choice.
 LoadedSamples load_samples(const DataConfig& config);
 
 /// The same with this table in place of the file.

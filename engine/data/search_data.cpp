@@ -53,7 +53,8 @@ SearchData prepare_search_data(const Samples& samples, Objective objective, cons
 
 void reweigh(SearchData& data, std::vector<double> factors) {
   data.factors = std::move(factors);
-  const Samples& scaled = data.archive_rows = data.factors.empty() ? data.sample : with_factors(data.sample, data.factors);
+  const Samples& scaled = data.archive_rows =
+      data.factors.empty() ? data.sample : with_factors(data.sample, data.factors);
   data.variance = RowMean(scaled.rows(), scaled.weights).variance(scaled.target);
   const SearchDataOptions& options = data.options;
   data.island_rows = {sample_with_extremes(scaled, scaled.weights, options.main_rows)};

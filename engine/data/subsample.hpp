@@ -17,9 +17,9 @@ Samples stratified_sample(const Samples& samples, std::span<const double> weight
 /// always valid on the rest.
 Samples sample_with_extremes(const Samples& samples, std::span<const double> weights, std::size_t most);
 
-/// Moves the rows that `data.validation` asks for out of `samples` and `lines`, and returns them: at least one and never all, or
-/// none for a share of 0. Both parts keep their order. Random rows depend on the number of rows and the share alone,
-/// so runs with different seeds can be compared. There must be two rows or more to share out.
+/// Moves the rows that `data.validation` asks for out of `samples` and `lines`, and returns them: at least one and
+/// never all, or none for a share of 0. Both parts keep their order. Random rows depend on the number of rows and the
+/// share alone, so runs with different seeds can be compared. There must be two rows or more to share out.
 Samples hold_out(Samples& samples, std::vector<std::int64_t>& lines, const DataConfig& config);
 
 }  // namespace gpsr

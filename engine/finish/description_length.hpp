@@ -1,5 +1,5 @@
-// Minimum description length (Rissanen 1978), by which the finish decides what to prune. Lengths are in units of twice the
-// log-likelihood, as BIC is.
+// Minimum description length (Rissanen 1978), by which the finish decides what to prune. Lengths are in units of twice
+// the log-likelihood, as BIC is.
 #pragma once
 
 #include <cstddef>

@@ -60,7 +60,14 @@ std::vector<double> ExactTest::relative_errors(const Expression& expression, con
 }
 
 bool ExactTest::has_spare_rows(const Expression& expression) const {
-  const std::size_t needed = count_numbers(expression) + 1 + expression.complexity() / 8;
+  // Equal targets, such as the zeros before an onset, pin down no more constants than one of them does.
+  const std::size_t constants = count_numbers(expression);
+  std::set<double> targets;
+  for (std::size_t row = 0; row < samples_.rows() && targets.size() <= constants; ++row)
+    targets.insert(samples_.target[row]);
+  if (constants > 3 && targets.size() <= constants) return false;
+
+  const std::size_t needed = constants + 1 + expression.complexity() / 8;
   std::set<std::vector<double>> distinct;
   std::vector<double> point;
   for (std::size_t row = 0; row < samples_.rows() && distinct.size() < needed; ++row) {

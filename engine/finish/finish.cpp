@@ -23,7 +23,8 @@ std::vector<FrontRow> given_rows(std::span<const ParametricFormula> given, const
   std::vector<FrontRow> result;
   for (const ParametricFormula& formula : given) {
     const bool is_fitted = !formula.parameters.empty() && !refits;
-    result.push_back(context.front_row(is_fitted ? named_model(formula.expression, formula.parameters) : fit_given(formula, rows)));
+    result.push_back(
+        context.front_row(is_fitted ? named_model(formula.expression, formula.parameters) : fit_given(formula, rows)));
   }
   return result;
 }
@@ -93,7 +94,8 @@ Front Finisher::front_under(forms::Selection selection, Pool& plain, std::span<c
   const bool is_plain = noise.weighs_evenly() && noise.serial.share == 0;
   std::optional<FinishContext> own_context;
   std::optional<Pool> own_pool;
-  const FinishContext& context = is_plain ? context_ : own_context.emplace(rows.samples(), rows.objective(), scaling_, config_);
+  const FinishContext& context =
+      is_plain ? context_ : own_context.emplace(rows.samples(), rows.objective(), scaling_, config_);
   Pool& pool = is_plain ? plain : own_pool.emplace(context, deadline);
   Ranking ranking(context, pool, deadline);
   const std::vector<FrontRow> own = given_rows(given, context, rows, !noise.weighs_evenly());
@@ -116,7 +118,8 @@ Front Finisher::front_under(forms::Selection selection, Pool& plain, std::span<c
   return front;
 }
 
-Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline, std::span<const ParametricFormula> given) {
+Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline,
+                       std::span<const ParametricFormula> given) {
   const auto with_given = [&](Front front) {
     if (given.empty()) return front;
     const FittedRows rows(context_.samples(), {}, config_.loss_kind(), config_.loss_threshold);
@@ -138,7 +141,8 @@ Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline,
     int covered = config_.limits.size - kNodesOfScaling;
     for (ScoredFormula& formula : pool.finalists()) {
       const int complexity = context_.complexity(formula.expression);
-      if (complexity > std::exchange(covered, std::max(covered, complexity))) pruned.push_back(std::move(formula.expression));
+      if (complexity > std::exchange(covered, std::max(covered, complexity)))
+        pruned.push_back(std::move(formula.expression));
     }
     selection = select(candidates, formulas, pruned, given, deadline);
   } else if (context_.objective().loss.is_robust()) {

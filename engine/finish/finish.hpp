@@ -17,7 +17,8 @@ class Finisher {
   /// The candidate's shortest form within the limits that fits every row to rounding error, if it has one.
   [[nodiscard]] std::optional<FrontRow> confirm_exact(const Candidate& candidate, Deadline deadline = {});
 
-  /// The front of these candidates and the constant model, with the pick and its alternatives. Past the deadline it stops improving them.
+  /// The front of these candidates and the constant model, with the pick and its alternatives. Past the deadline it
+  /// stops improving them.
   [[nodiscard]] Front finish(std::span<const Candidate> candidates, Deadline deadline = {},
                              std::span<const ParametricFormula> given = {});
 
@@ -26,8 +27,10 @@ class Finisher {
                                        Deadline deadline);
 
   [[nodiscard]] forms::Selection select(std::span<const Candidate> candidates, std::span<const ScoredFormula> formulas,
- std::span<const Expression> pruned, std::span<const ParametricFormula> given, Deadline deadline) const;
-  [[nodiscard]] Front front_under(forms::Selection selection, Pool& plain, std::span<const Candidate> candidates, std::span<const ParametricFormula> given, Deadline deadline) const;
+                                        std::span<const Expression> pruned, std::span<const ParametricFormula> given,
+                                        Deadline deadline) const;
+  [[nodiscard]] Front front_under(forms::Selection selection, Pool& plain, std::span<const Candidate> candidates,
+                                  std::span<const ParametricFormula> given, Deadline deadline) const;
 
   const ColumnScaling& scaling_;
   const Config& config_;

@@ -24,15 +24,15 @@ struct FrontRow {
   std::string text;                  ///< Valid in Python and SymPy, with digits enough to give `mse` again.
   int readable_digits = kAllDigits;  ///< As few as show its fit, for tables.
   int complexity = 0;
-  double mse = 0;            ///< Weighted, in float64, on the training rows that were fitted.
-  double loss = 0;           ///< What the config minimizes. It is `mse` for squares under even noise.
-  std::optional<double> r2;  ///< None where the target does not vary.
+  double mse = 0;                ///< Weighted, in float64, on the training rows that were fitted.
+  double loss = 0;               ///< What the config minimizes. It is `mse` for squares under even noise.
+  std::optional<double> r2;      ///< None where the target does not vary.
   std::optional<double> weight;  ///< Its posterior probability among the pick and the alternatives, if it is one.
 };
 
 struct Front {
-  std::vector<FrontRow> rows;  ///< Never empty. Complexity rises and `loss` falls, both strictly.
-  std::size_t best = 0;        ///< The pick.
+  std::vector<FrontRow> rows;          ///< Never empty. Complexity rises and `loss` falls, both strictly.
+  std::size_t best = 0;                ///< The pick.
   std::vector<FrontRow> alternatives;  ///< To the pick, by falling weight.
   std::vector<FrontRow> given;         ///< The user's own formulas.
   Noise noise;

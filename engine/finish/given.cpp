@@ -12,7 +12,8 @@ Model fit_given(const ParametricFormula& formula, const FittedRows& rows) {
   const Samples sample = sample_with_extremes(rows.samples(), rows.objective().weights, kMostRows);
   if (formula.parameters.empty()) {
     const std::unique_ptr<Device> device = open_cpu(1);
-    const Expression fitted = FormulaFitter(*device, sample, sample.weights, loss).fit(formula.expression, kFinalFit).expression;
+    const Expression fitted =
+        FormulaFitter(*device, sample, sample.weights, loss).fit(formula.expression, kFinalFit).expression;
     return model_of(fitted, symbols_of(sample.variables));
   }
   // The sample's weights are the objective's already.

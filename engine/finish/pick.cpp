@@ -38,12 +38,13 @@ Expression with_few_digits(const Expression& expression, const Samples& rows) {
 Expression with_correlation(Expression expression, const FinishContext& context, SerialNoise serial) {
   constexpr int kSteps = 4;
   if (serial.share == 0 || std::cmp_greater(context.samples().rows(), kManyRows)) return expression;
-  return polish(std::move(expression), context.samples(), context.objective().weights, {.serial = serial, .most_steps = kSteps})
+  return polish(std::move(expression), context.samples(), context.objective().weights,
+                {.serial = serial, .most_steps = kSteps})
       .expression;
 }
 
-Expression rounded_pick(const Expression& start, const FinishContext& context, FormulaFitter& fitter, SerialNoise serial,
-                         Deadline deadline) {
+Expression rounded_pick(const Expression& start, const FinishContext& context, FormulaFitter& fitter,
+                        SerialNoise serial, Deadline deadline) {
   const bool is_large = std::cmp_greater(fitter.rows(), kManyRows);
   const ScoredFormula polished = fitter.fit(start, is_large ? kPolishOnManyRows : kFinalFit);
   if (!std::isfinite(polished.loss)) return start;
@@ -53,7 +54,8 @@ Expression rounded_pick(const Expression& start, const FinishContext& context, F
   if (is_large) refiner.options = {2, kPolishOnManyRows.tolerance};
   ScoredFormula pick = refiner.snap(polished, true);
   if (!context.is_within_limits(pick.expression)) pick = polished;
-  if (Expression spelled = with_pi(pick.expression); context.is_within_limits(spelled)) pick.expression = std::move(spelled);
+  if (Expression spelled = with_pi(pick.expression); context.is_within_limits(spelled))
+    pick.expression = std::move(spelled);
   return std::move(pick.expression);
 }
 
@@ -73,14 +75,19 @@ std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter
     Expression expression = contender.expression;
     if (is_number(expression.root().op)) {
       expression = context.constant_model();
-    } else if (!contender.given && (!has_passed(deadline) || (rows.empty() && fitter.rows() == context.sample().rows()))) {
+    } else if (!contender.given &&
+               (!has_passed(deadline) || (rows.empty() && fitter.rows() == context.sample().rows()))) {
       expression = rows.empty() ? rounded_pick(expression, context, fitter, serial, deadline)
                                 : fitter.fit(expression, kRefitOnManyRows).expression;
-      expression = with_few_digits(with_plain_signs(with_correlation(std::move(expression), context, serial)), context.sample());
+      expression =
+          with_few_digits(with_plain_signs(with_correlation(std::move(expression), context, serial)), context.sample());
     }
     FrontRow row = contender.given ? given[*contender.given] : context.front_row(expression, context.score(expression));
-    const auto is_same = [&](const FrontRow& other) { return other.model.expression.has_shape_of(row.model.expression); };
-    if (!std::isfinite(row.loss) || !context.is_within_limits(row.model.expression) || std::ranges::any_of(rows, is_same)) {
+    const auto is_same = [&](const FrontRow& other) {
+      return other.model.expression.has_shape_of(row.model.expression);
+    };
+    if (!std::isfinite(row.loss) || !context.is_within_limits(row.model.expression) ||
+        std::ranges::any_of(rows, is_same)) {
       continue;
     }
     total += row.weight.emplace(std::exp(least_cost - contender.cost));

@@ -41,7 +41,8 @@ Front Ranking::ending_in(const Expression& exact) {
   Front front;
   const Score least = context_.score(last);
   for (const ScoredFormula& formula : pareto_front(finalists)) {
-    if (front.rows.empty() || !is_overdue(deadline_)) append(front, formula.expression, context_.score(formula.expression));
+    if (front.rows.empty() || !is_overdue(deadline_))
+      append(front, formula.expression, context_.score(formula.expression));
   }
   // Where the target spans decades, a formula can miss the small rows and still have the lower loss.
   std::erase_if(front.rows, [&](const FrontRow& row) { return row.loss <= least.loss; });
@@ -63,7 +64,8 @@ Front Ranking::of_pool() {
 FormulaFitter& Ranking::fitter() {
   const Samples& samples = context_.samples();
   if (samples.rows() == pool_.fitter().rows()) return pool_.fitter();
-  if (!all_rows_) all_rows_.emplace(context_.device(), samples, context_.objective().weights, context_.objective().loss);
+  if (!all_rows_)
+    all_rows_.emplace(context_.device(), samples, context_.objective().weights, context_.objective().loss);
   return *all_rows_;
 }
 
@@ -76,7 +78,8 @@ void Ranking::append(Front& front, const Expression& expression, Score value) co
 /// On many rows the solver gives the mse.
 Score Ranking::score(const ScoredFormula& formula) {
   const bool is_costly = all_rows_ && std::cmp_greater(all_rows_->rows(), kManyRows) && formula.expression.size() > 1;
-  if (!is_costly || formula.loss <= kSolverAgreesAbove || !context_.loss_is_mse()) return context_.score(formula.expression);
+  if (!is_costly || formula.loss <= kSolverAgreesAbove || !context_.loss_is_mse())
+    return context_.score(formula.expression);
   return {all_rows_->mean(formula.loss), all_rows_->mean(formula.loss)};
 }
 

@@ -14,8 +14,9 @@ namespace {
 
 constexpr double kPi = std::numbers::pi;
 constexpr double kLengthOfSnap = 6;  ///< A number may move by about two and a half standard errors.
-/// That margin, over the distance between simple values, is about the chance of meeting one by accident. So the distance
-/// must be this many margins for a value that has a meaning in a law, and this many for one that is only short.
+/// That margin, over the distance between simple values, is about the chance of meeting one by accident. So the
+/// distance must be this many margins for a value that has a meaning in a law, and this many for one that is only
+/// short.
 constexpr double kMarginsToMeaningful = 10;
 constexpr double kMarginsToShort = 200;
 constexpr int kMostSimpleDigits = 8;
@@ -26,6 +27,13 @@ int count_long_numbers(const Expression& expression) {
   return static_cast<int>(std::ranges::count_if(expression.nodes(), [](const Expression::Node& node) {
     return is_number(node.op) && !short_number_near(node.value, kMostSimpleDigits, 0);
   }));
+}
+
+/// A factor of 1 leaves the formula, and a term of 1 stays in it.
+bool is_term(const Expression& expression, int node) {
+  int parent = node + 1;
+  while (parent < expression.size() && parent - expression[parent].length >= node) ++parent;
+  return parent < expression.size() && (expression[parent].op == Op::kAdd || expression[parent].op == Op::kSub);
 }
 
 /// The simplest value within `margin` of the number at `node`, among kinds that are too sparse for that to be chance.
@@ -42,7 +50,8 @@ std::optional<double> simple_value(const Expression& expression, int node, doubl
     if (expression.is_exponent(node) && fits(fraction, 1 / parts, kMarginsToMeaningful)) return with_sign(fraction);
   }
   for (const double factor : {1.0, 2.0, 0.5, kPi, 2 * kPi}) {
-    if (fits(factor, factor == 1 ? 1 : factor / 4, kMarginsToMeaningful)) return with_sign(factor);
+    if (fits(factor, factor == 1 && !is_term(expression, node) ? 1 : factor / 4, kMarginsToMeaningful))
+      return with_sign(factor);
   }
   const double decade = std::pow(10, std::floor(std::log10(size)));
   for (int digits = 1; digits <= kMostSimpleDigits; ++digits) {
@@ -146,8 +155,9 @@ Expression with_plain_signs(Expression expression) {
     while (expression[lead].op == Op::kMul || expression[lead].op == Op::kDiv) lead = expression.first_argument(lead);
     if (!is_number(expression[lead].op) || expression[lead].value >= 0) continue;
     expression = expression.with_subtree(lead, Expression::call(Op::kNeg, expression.subtree(lead)));
-    expression = expression.with_subtree(i, Expression::call(op == Op::kAdd ? Op::kSub : Op::kAdd,
-                                                             expression.subtree(expression.first_argument(i)), expression.subtree(i - 1)));
+    expression = expression.with_subtree(
+        i, Expression::call(op == Op::kAdd ? Op::kSub : Op::kAdd, expression.subtree(expression.first_argument(i)),
+                            expression.subtree(i - 1)));
   }
   return expression;
 }

@@ -25,7 +25,8 @@ Centring::Centring(const Expression& expression, const Bounds& bounds, Samples& 
     if (is_bounded(part.scale)) part.scale.reset();
     // The formula may have an origin of its own, as in exp(b*(year - 2000)).
     const double distance = std::abs(value_of(expression, part, rows) / slope_of(expression, part, rows));
-    if (!(std::min(std::max(low, -high), distance) > kFarFromZero * (high - low)) || (!part.level && !part.scale)) continue;
+    if (!(std::min(std::max(low, -high), distance) > kFarFromZero * (high - low)) || (!part.level && !part.scale))
+      continue;
     if (shifted.try_emplace(part.input, static_cast<int>(rows.inputs.size())).second) {
       std::vector<double> column = rows.inputs[part.input];
       for (double& value : column) value -= low;

@@ -101,6 +101,17 @@ void set_status(const Optimum& optimum, bool has_error_bars, FormulaFit& fit) {
       "or at infinity.");
 }
 
+void advise_origin(const Expression& expression, const Samples& samples, std::vector<std::string>& warnings) {
+  constexpr double kFarWidths = 100;
+  for (int i = 0; i < std::ssize(samples.inputs); ++i) {
+    const auto [low, high] = std::ranges::minmax(samples.inputs[i]);
+    if (!expression.reads(i) || low == high || std::abs(low) < kFarWidths * (high - low)) continue;
+    warnings.push_back(fmt::format(
+        "{0} lies far from zero, which may be the cause. Subtract an origin: write ({0} {1} {2:.10g}) for it.",
+        samples.variables[i].symbol, low > 0 ? '-' : '+', std::abs(low)));
+  }
+}
+
 std::optional<Optimum> search_from(OptimumSearch search, const Start& start, std::vector<std::string>& warnings) {
   if (start.empty()) return search.from(start);
   if (std::ranges::count(start, std::optional<double>()) == std::ssize(start)) return search.anywhere(start);
@@ -137,6 +148,7 @@ FormulaFit fit_formula(const ParametricFormula& formula, const FittedRows& rows,
   }
   fit.freedom = optimum->linear.freedom();
   set_status(*optimum, samples.has_error_bars, fit);
+  if (fit.status != FormulaFit::Status::kConverged) advise_origin(formula.expression, samples, fit.warnings);
   return fit;
 }
 

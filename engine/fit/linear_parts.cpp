@@ -38,7 +38,8 @@ class PartFinder {
     const int parent = parents_[part.node];
     if (parent < 0) return part;
     part.period = info(expression_[parent].op).period;
-    const bool is_exponent = expression_[parent].op == Op::kPow && part.node == parent - 1 && !has_input(sibling_of(part.node));
+    const bool is_exponent =
+        expression_[parent].op == Op::kPow && part.node == parent - 1 && !has_input(sibling_of(part.node));
     if (expression_[parent].op == Op::kExp || is_exponent) find_scale(parent, part);
     return part;
   }

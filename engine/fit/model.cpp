@@ -17,7 +17,8 @@ bool is_fixed(const Expression& expression, int i) {
   const bool is_origin = op_at(i) == Op::kLiteral && op_at(i - 1) == Op::kVariable && op_at(i + 2) == Op::kMul &&
                          (op_at(i + 1) == Op::kSub || op_at(i + 1) == Op::kAdd) && op_at(i + 3) == Op::kExp;
   const double value = expression[i].value;
-  return value == 1 || std::abs(value) == std::numbers::pi || (expression.is_exponent(i) && is_whole(value)) || is_origin;
+  return value == 1 || std::abs(value) == std::numbers::pi || (expression.is_exponent(i) && is_whole(value)) ||
+         is_origin;
 }
 
 }  // namespace
@@ -69,7 +70,8 @@ double Model::covariance(std::size_t a, std::size_t b) const {
 }
 
 // Under a squared loss the covariance is noise^2 (J' W J)^-1.
-void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss, SerialNoise serial) {
+void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss,
+                     SerialNoise serial) {
   SandwichWeights robust;
   if (loss.is_robust()) robust = sandwich_weights(residuals_of(model.expression, rows), weights, loss);
   const auto linearize = [&](Parameter::Kind first_held) {
@@ -83,7 +85,8 @@ void estimate_errors(Model& model, const Samples& rows, std::span<const double> 
 
   const auto freedom = static_cast<double>(linear.freedom());
   const double scatter = loss.is_robust() ? robust.unit * std::sqrt(rows.rows()) : linear.residual();
-  const double noise = rows.has_error_bars && !loss.is_robust() ? 1 : (freedom > 0 ? scatter / std::sqrt(freedom) : kNaN);
+  const double noise =
+      rows.has_error_bars && !loss.is_robust() ? 1 : (freedom > 0 ? scatter / std::sqrt(freedom) : kNaN);
   model.deviation = rows.has_error_bars ? 1 : (loss.is_robust() && freedom > 0 ? robust.deviation : noise);
   model.freedom = rows.has_error_bars ? kInfinity : freedom;
   model.covariance_root = linear.covariance_root();

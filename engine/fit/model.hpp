@@ -46,8 +46,9 @@ struct Model {
   [[nodiscard]] std::string named_text(std::vector<std::string> symbols) const;
 };
 
-/// Of a formula that was found. This is the one rule for which numbers were fitted: all but 1, pi, whole exponents and an
-/// input's origin. Of those, a literal has been rounded. They are named c1, c2 and so on, unless `symbols` has such names.
+/// Of a formula that was found. This is the one rule for which numbers were fitted: all but 1, pi, whole exponents and
+/// an input's origin. Of those, a literal has been rounded. They are named c1, c2 and so on, unless `symbols` has such
+/// names.
 Model model_of(const Expression& found, std::span<const std::string> symbols);
 
 /// Of a formula whose constants have these names, by place.

@@ -14,8 +14,8 @@ struct Noise {
   /// If there is one, a row's deviation is in proportion to hypot(this formula, floor).
   std::optional<Expression> size;
   double floor = 0;
-  SerialNoise serial;  ///< In the order of
-  int along = 0;       ///< this input.
+  SerialNoise serial;                 ///< In the order of
+  int along = 0;                      ///< this input.
   std::vector<std::size_t> outliers;  ///< The bad readings, by rising row.
 
   /// Whether it leaves the rows and their weights as they are.

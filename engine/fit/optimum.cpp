@@ -24,8 +24,8 @@ constexpr FitOptions kExploring{40, 1e-5};
 /// A narrow, curved valley takes thousands of steps.
 constexpr FitOptions kSettling{5000, 1e-13};
 constexpr double kTie = 1e-7;
-constexpr double kRoughTie = 1.001;  ///< A ratio of losses, after exploring.
-constexpr std::size_t kFrequencies = 6;  ///< That the starts take from a periodogram,
+constexpr double kRoughTie = 1.001;        ///< A ratio of losses, after exploring.
+constexpr std::size_t kFrequencies = 6;    ///< That the starts take from a periodogram,
 constexpr std::size_t kMostTries = 32768;  ///< which tries so many.
 
 bool ties(const ScoredFormula& formula, double least) { return is_no_worse(formula.loss, least, kTie); }
@@ -108,7 +108,8 @@ void OptimumSearch::tune_waves(std::span<ScoredFormula> formulas, const Start& f
     const LinearPart& wave = waves_[w];
     if (fixed[*wave.rate]) continue;
     const std::vector<double>& x = many_rows_.inputs[wave.input];
-    const std::vector<Wave> peaks = strongest_waves(x, signal, envelope, highest_frequency(x), kMostTries, kFrequencies);
+    const std::vector<Wave> peaks =
+        strongest_waves(x, signal, envelope, highest_frequency(x), kMostTries, kFrequencies);
     for (std::size_t i = w, turn = 0; i < formulas.size() && !peaks.empty(); i += waves_.size(), ++turn) {
       // A squared sine has twice the frequency of its angle.
       const double frequency = peaks[turn / 4 % peaks.size()].frequency / (turn % 4 == 2 ? 2 : 1);

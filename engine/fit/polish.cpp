@@ -84,7 +84,8 @@ bool clamp_to_bounds(std::span<double> values, const Bounds& bounds, std::vector
 
 // A robust loss is a least-squares problem for as long as its weights stay as they are.
 Optimum polish(Expression expression, const Samples& rows, std::span<const double> weights, const FitGoal& goal) {
-  if (!goal.loss.is_robust()) return descend(linearized(std::move(expression), rows, weights, goal), rows, weights, goal);
+  if (!goal.loss.is_robust())
+    return descend(linearized(std::move(expression), rows, weights, goal), rows, weights, goal);
   for (int round = 0;; ++round) {
     std::vector<double> own = residuals_of(expression, rows);
     for (std::size_t row = 0; row < own.size(); ++row) {

@@ -27,7 +27,7 @@ using Bounds = std::vector<Interval>;
 struct FitGoal {
   Loss loss;
   Bounds bounds;
-  SerialNoise serial;  ///< Only `polish` heeds it,
+  SerialNoise serial;   ///< Only `polish` heeds it,
   int most_steps = 40;  ///< and this.
 };
 

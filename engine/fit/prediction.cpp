@@ -15,7 +15,9 @@ constexpr std::size_t kRowsOfBlock = 1024;
 constexpr int kBisections = 24;
 
 /// A gamma function that overflows on the way stands for a tail of 0 or 1.
-using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>, boost::math::policies::overflow_error<boost::math::policies::ignore_error>>;
+using InDouble =
+    boost::math::policies::policy<boost::math::policies::promote_double<false>,
+                                  boost::math::policies::overflow_error<boost::math::policies::ignore_error>>;
 
 /// One model's prediction on one row. Student's t stands in as the Gaussian with the same interval.
 struct Bell {
@@ -39,12 +41,14 @@ void add_bells(const Mixture& mixture, const Mixture::Component& component, doub
       for (std::size_t j = 0; j < root.size(); ++j) modes[j] += trace.derivatives(node)[row] * root[j];
     }
     const double value = trace.values(model.expression.size() - 1)[row];
-    const double weight = weights.empty() || !(weights[first + row] > 0) ? mixture.typical_weight : weights[first + row];
+    const double weight =
+        weights.empty() || !(weights[first + row] > 0) ? mixture.typical_weight : weights[first + row];
     const double size = mixture.proportional_floor ? std::hypot(value, *mixture.proportional_floor) : 1;
     double deviation = model.deviation * size / std::sqrt(weight);
     for (const double mode : modes) deviation = std::hypot(deviation, mode);
     const bool is_valid = std::isfinite(value) && std::isfinite(deviation);
-    if (is_valid || bells[row].empty()) bells[row].push_back({is_valid ? value : kNaN, widening * deviation, component.weight});
+    if (is_valid || bells[row].empty())
+      bells[row].push_back({is_valid ? value : kNaN, widening * deviation, component.weight});
   }
 }
 
@@ -67,7 +71,8 @@ double end_of(std::span<const Bell> bells, double tail, double score) {
     const double at = centre + unit * std::sinh(middle);
     double beyond = 0;
     for (const Bell& bell : bells) {
-      beyond += bell.weight * std::erfc((at - bell.centre) / std::copysign(bell.deviation, score) / std::numbers::sqrt2) / 2;
+      beyond +=
+          bell.weight * std::erfc((at - bell.centre) / std::copysign(bell.deviation, score) / std::numbers::sqrt2) / 2;
     }
     ((beyond > tail * total) == (score > 0) ? steps.low : steps.high) = middle;
   }
@@ -83,8 +88,8 @@ Band prediction_band(const Mixture& mixture, Columns inputs, std::size_t rows, s
   std::vector<double> widenings;
   for (const Mixture::Component& component : mixture.components) {
     const double freedom = component.model.freedom;
-    widenings.push_back(freedom > 0 ? -quantile(boost::math::students_t_distribution<double, InDouble>(freedom), tail) / score
-                                    : kNaN);
+    widenings.push_back(
+        freedom > 0 ? -quantile(boost::math::students_t_distribution<double, InDouble>(freedom), tail) / score : kNaN);
   }
   Band band;
   for (std::size_t first = 0; first < rows; first += kRowsOfBlock) {

@@ -57,14 +57,16 @@ void read_assignments(std::span<const std::string> lists, std::span<const std::s
       const std::string_view item = list.substr(0, list.find(','));
       list.remove_prefix(std::min(item.size() + 1, list.size()));
       const std::size_t equals = item.find('=');
-      if (equals == std::string_view::npos) throw InputError(fmt::format("{}: {} is not {}.", option, quote(item), usage));
+      if (equals == std::string_view::npos)
+        throw InputError(fmt::format("{}: {} is not {}.", option, quote(item), usage));
       const std::string_view name = trim(item.substr(0, equals));
       const std::size_t place = std::ranges::find(parameters, name) - parameters.begin();
       if (place == parameters.size()) {
         throw InputError(fmt::format("{}: {} is not a constant of the formula, which has {}.", option, quote(name),
                                      parameters.empty() ? "none" : quote_all(parameters, "and")));
       }
-      if (!seen.insert(place).second) throw InputError(fmt::format("{}: {} is given twice. Keep one.", option, quote(name)));
+      if (!seen.insert(place).second)
+        throw InputError(fmt::format("{}: {} is given twice. Keep one.", option, quote(name)));
       take(place, item.substr(equals + 1));
     }
   }
@@ -88,7 +90,9 @@ FitProblem load_fit_problem(Table table, DataConfig config, std::string_view for
     }
     const auto* const sigma = std::get_if<std::string>(&config.sigma);
     if (sigma != nullptr && variables[i].column == *sigma) {
-      throw InputError(fmt::format("the formula reads {}, the column of data.sigma. If that is meant to be a constant, give it another name.", quote(*sigma)));
+      throw InputError(fmt::format(
+          "the formula reads {}, the column of data.sigma. If that is meant to be a constant, give it another name.",
+          quote(*sigma)));
     }
     replacements[i] = Expression::variable(static_cast<int>(inputs.size()));
     inputs.push_back(variables[i].column);
@@ -104,10 +108,12 @@ FitProblem load_fit_problem(Table table, DataConfig config, std::string_view for
   return problem;
 }
 
-Start parse_start(std::span<const std::string> lists, std::span<const std::string> parameters, std::string_view option) {
+Start parse_start(std::span<const std::string> lists, std::span<const std::string> parameters,
+                  std::string_view option) {
   Start start(parameters.size());
-  read_assignments(lists, parameters, option, "NAME=VALUE. Write it as b1=500,b2=1e-4",
-                   [&](std::size_t place, std::string_view text) { start[place] = parse_value(option, parameters[place], text); });
+  read_assignments(
+      lists, parameters, option, "NAME=VALUE. Write it as b1=500,b2=1e-4",
+      [&](std::size_t place, std::string_view text) { start[place] = parse_value(option, parameters[place], text); });
   return start;
 }
 
@@ -126,12 +132,15 @@ Bounds parse_bounds(std::span<const std::string> lists, std::span<const std::str
       return is_open ? none : parse_value(option, name, part);
     };
     bounds.resize(parameters.size());
-    const auto [low, high] = bounds[place] = {end(text.substr(0, colon), -kInfinity), end(text.substr(colon + 1), kInfinity)};
+    const auto [low, high] =
+        bounds[place] = {end(text.substr(0, colon), -kInfinity), end(text.substr(colon + 1), kInfinity)};
     if (low > high) {
-      throw InputError(fmt::format("{}: the lower bound {} of {} is above the upper one, {}.", option, low, quote(name), high));
+      throw InputError(
+          fmt::format("{}: the lower bound {} of {} is above the upper one, {}.", option, low, quote(name), high));
     }
     if (start[place] && (*start[place] < low || *start[place] > high)) {
-      throw InputError(fmt::format("{}: {} starts at {}, outside its bounds. Change one of them.", option, quote(name), *start[place]));
+      throw InputError(fmt::format("{}: {} starts at {}, outside its bounds. Change one of them.", option, quote(name),
+                                   *start[place]));
     }
   });
   return bounds;

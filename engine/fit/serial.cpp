@@ -36,7 +36,7 @@ double whiten(std::span<double> column, SerialNoise noise) {
   return whitener.log_determinant();
 }
 
-SerialNoise estimate_serial_noise(std::span<const double> residuals) {
+SerialNoise estimate_serial_noise(std::span<const double> residuals, int refinements) {
   // A drift that outlasts a tenth of the rows is a trend, which is the formula's to explain.
   constexpr double kLongestShare = 0.1;
   constexpr double kRatioOfMemories = 3;
@@ -49,10 +49,18 @@ SerialNoise estimate_serial_noise(std::span<const double> residuals) {
   };
   SerialNoise best;
   double least = cost_of(best);
+  const auto consider = [&](SerialNoise noise) {
+    if (const double cost = cost_of(noise); cost < least) std::tie(best, least) = std::pair(noise, cost);
+  };
   for (int step = 0; std::pow(kRatioOfMemories, step) <= kLongestShare * rows; ++step) {
-    for (const double share : {0.4, 0.75, 1.0}) {
-      const SerialNoise noise{share, std::exp(-std::pow(kRatioOfMemories, -step))};
-      if (const double cost = cost_of(noise); cost < least) std::tie(best, least) = std::pair(noise, cost);
+    for (const double share : {0.4, 0.75, 1.0}) consider({share, std::exp(-std::pow(kRatioOfMemories, -step))});
+  }
+  const double most_persistence = std::exp(-1 / (kLongestShare * rows));
+  for (int level = 1; level <= refinements && best.share > 0; ++level) {
+    const double distance = std::pow(0.5, level);
+    for (const double move : {-distance, distance}) {
+      consider({best.share, std::min(std::pow(best.persistence, std::pow(kRatioOfMemories, move)), most_persistence)});
+      consider({std::min(best.share + move / 3, 1.0), best.persistence});
     }
   }
   return best;

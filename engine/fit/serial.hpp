@@ -46,7 +46,8 @@ class Whitener {
 /// Whitens a whole column, and returns the log determinant.
 double whiten(std::span<double> column, SerialNoise noise);
 
-/// The likeliest of some twenty, for these residuals in their order.
-SerialNoise estimate_serial_noise(std::span<const double> residuals);
+/// The likeliest of some twenty, for these residuals in their order. Each refinement tries its neighbours at half the
+/// distance.
+SerialNoise estimate_serial_noise(std::span<const double> residuals, int refinements = 0);
 
 }  // namespace gpsr

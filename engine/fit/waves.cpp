@@ -82,8 +82,8 @@ std::vector<Wave> strongest_waves(std::span<const double> x, std::span<const dou
   std::vector<std::pair<double, Wave>> gains;
   for (const Sums& sum : sums) {
     const double cosine_squares = squares - sum.sine_squares;
-    const double determinant =
-        std::max(sum.sine_squares * cosine_squares - sum.products * sum.products, kLeastDeterminant * squares * squares);
+    const double determinant = std::max(sum.sine_squares * cosine_squares - sum.products * sum.products,
+                                        kLeastDeterminant * squares * squares);
     const double a = (sum.sine * cosine_squares - sum.cosine * sum.products) / determinant;
     const double b = (sum.cosine * sum.sine_squares - sum.sine * sum.products) / determinant;
     const double frequency = spacing * static_cast<double>(gains.size() + 1);

@@ -20,7 +20,7 @@ constexpr double kMostOvershootFactor = 1.5;
 constexpr double kTrustedShare = 1e-3;
 constexpr double kBlowUpWidths = 30;  ///< Of the target's range.
 
-constexpr std::size_t kPointsBetween = 256;  ///< Or one for each row,
+constexpr std::size_t kPointsBetween = 256;       ///< Or one for each row,
 constexpr std::size_t kMostPointsBetween = 2048;  ///< up to so many.
 constexpr std::size_t kMostLines = 24;
 constexpr std::size_t kLinesOfInput = 3;

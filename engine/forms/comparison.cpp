@@ -78,7 +78,7 @@ Comparison::Comparison(const UnitFreeSpace& space, const Samples& rows, NoiseMod
       kept_(kept_rows(rows, noise_)),
       noise_cost_(cost_of_noise(noise_, rows, kept_, space.all_inputs())),
       fitter_(space.device(), kept_, kept_.weights, space.loss()),
-      evidence_(kept_, space.loss(), noise_.serial_input.has_value()),
+      evidence_(kept_, space.loss(), noise_.serial_input.has_value(), step_deviation(rows.target)),
       behaviour_(kept_, space.divisors()),
       finder_(kept_, static_cast<int>(space.axes().size()), space.options().functions) {
   Hypothesis constant = *hypothesis_of(constant_form(), space);
@@ -124,7 +124,8 @@ void Comparison::add(std::vector<Hypothesis> hypotheses) {
       formulas.push_back({hypothesis.expression});
       work_ += hypothesis.expression.size() * static_cast<double>(std::max<std::size_t>(kept_.rows(), kRowPadding));
     }
-    const bool is_long = std::ranges::any_of(batch, [](const Hypothesis& one) { return one.constants > kManyConstants; });
+    const bool is_long =
+        std::ranges::any_of(batch, [](const Hypothesis& one) { return one.constants > kManyConstants; });
     fitter_.fit(formulas, is_long ? kLongFormFit : kFormFit);
     for (std::size_t i = 0; i < batch.size(); ++i) {
       Hypothesis& hypothesis = batch[i];
@@ -150,7 +151,8 @@ void Comparison::keep(Hypothesis hypothesis) {
   if (!is_new && (std::isinf(hypothesis.loss) || is_close(hypothesis.loss, known.loss, kSameLoss))) return;
   hypothesis.is_expanded = false;
   hypothesis.cost = kInfinity;
-  if (std::isfinite(hypothesis.loss)) hypothesis.cost = noise_cost_ + evidence_.cost(hypothesis.expression, hypothesis.prior);
+  if (std::isfinite(hypothesis.loss))
+    hypothesis.cost = noise_cost_ + evidence_.cost(hypothesis.expression, hypothesis.prior);
   if (hypothesis.cost < std::min(known.cost, least_cost_ + kHopeless)) {
     const double weight = std::accumulate(kept_.weights.begin(), kept_.weights.end(), 0.0);
     hypothesis.cost +=
@@ -222,7 +224,8 @@ void Comparison::prune_leader() {
     for (std::ptrdiff_t term = 0; term < std::ssize(form) && form.size() > 1; ++term) {
       Sum rest = form;
       rest.erase(rest.begin() + term);
-      if (std::optional<Hypothesis> hypothesis = hypothesis_of(std::move(rest), space_)) shorter.push_back(std::move(*hypothesis));
+      if (std::optional<Hypothesis> hypothesis = hypothesis_of(std::move(rest), space_))
+        shorter.push_back(std::move(*hypothesis));
     }
     add(std::move(shorter));
   }

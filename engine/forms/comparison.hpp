@@ -18,7 +18,7 @@ struct Hypothesis {
   Sum form;
   bool is_as_written = false;
   std::optional<std::size_t> given;  ///< Its place among the user's formulas.
-  Expression expression;  ///< Fitted, on the unit-free rows.
+  Expression expression;             ///< Fitted, on the unit-free rows.
   std::string key;
   std::size_t constants = 0;
   double prior = 0;
@@ -35,8 +35,8 @@ struct NoiseModel {
   std::optional<int> serial_input;  ///< Along which neighbouring rows are correlated.
 };
 
-/// With more inputs than this, residuals are mostly what the formula misses. Weights that follow a slight trend in their
-/// size would cost accuracy, so proportional noise must gain something on each row.
+/// With more inputs than this, residuals are mostly what the formula misses. Weights that follow a slight trend in
+/// their size would cost accuracy, so proportional noise must gain something on each row.
 inline constexpr std::size_t kFewInputs = 3;
 inline double cost_of_proportion_on(std::size_t rows, std::size_t inputs) {
   constexpr double kCostOfRow = 0.12;

@@ -34,8 +34,9 @@ double root_of_weight(const Samples& rows, const NoiseModel& noise, std::size_t 
 std::vector<double> deviations_of(const Expression& formula, const Samples& rows, const NoiseModel& noise) {
   std::vector<double> deviations = residuals_of(formula, rows);
   const double least = kRoundingDeviation * size_quantile(rows.target, 0.5);
+  const double step = step_deviation(rows.target);
   for (std::size_t row = 0; row < rows.rows(); ++row) {
-    const double size = noise.sizes.empty() ? least : kRoundingDeviation * noise.sizes[row];
+    const double size = std::max(noise.sizes.empty() ? least : kRoundingDeviation * noise.sizes[row], step);
     deviations[row] = std::hypot(deviations[row], size) * root_of_weight(rows, noise, row);
   }
   return deviations;
@@ -66,9 +67,11 @@ std::vector<std::size_t> with_absorbed_rows(const Expression& formula, const Sam
   constexpr std::size_t kLeastRowsOfConstant = 3;
   if (rows.rows() < kLeastRowsOfConstant * formula.constants().size()) return noise.outliers;
   std::vector<double> weights(rows.rows());
-  for (const std::size_t row : rows_without(noise.outliers, rows.rows())) weights[row] = std::pow(root_of_weight(rows, noise, row), 2);
+  for (const std::size_t row : rows_without(noise.outliers, rows.rows()))
+    weights[row] = std::pow(root_of_weight(rows, noise, row), 2);
   Basis basis;
-  for (std::vector<double>& column : Linearization(formula, rows, weights, 0, rows.rows()).jacobian()) basis.add(std::move(column));
+  for (std::vector<double>& column : Linearization(formula, rows, weights, 0, rows.rows()).jacobian())
+    basis.add(std::move(column));
   std::vector<std::size_t> found;
   for (std::size_t row = 0; row < rows.rows(); ++row) {
     if (weights[row] == 0 || basis.leverage(row) > kFullLeverage) found.push_back(row);
@@ -97,10 +100,11 @@ std::set<std::vector<std::size_t>> outlier_sets(const Comparison& present, const
 /// Minus the log-likelihood of these residuals, with the noise's scale at its best.
 double cost_with_sizes(std::span<const double> residuals, std::span<const double> sizes, const Samples& rows,
                        std::span<const std::size_t> kept) {
+  const double step = step_deviation(rows.target);
   double squares = 0;
   double logarithms = 0;
   for (const std::size_t row : kept) {
-    squares += rows.weights[row] * std::pow(residuals[row] / sizes[row], 2);
+    squares += rows.weights[row] * (std::pow(residuals[row] / sizes[row], 2) + std::pow(step / sizes[row], 2));
     logarithms += std::log(sizes[row]);
   }
   return static_cast<double>(kept.size()) * std::log(squares) / 2 + logarithms;
@@ -110,7 +114,8 @@ double cost_with_sizes(std::span<const double> residuals, std::span<const double
 bool needs_no_floor(const Samples& rows, std::span<const std::size_t> kept) {
   constexpr double kLeastRatio = 1e-100;
   Interval range{kInfinity, -kInfinity};
-  for (const std::size_t row : kept) range = {std::min(range.low, rows.target[row]), std::max(range.high, rows.target[row])};
+  for (const std::size_t row : kept)
+    range = {std::min(range.low, rows.target[row]), std::max(range.high, rows.target[row])};
   return std::max(range.low, -range.high) > kLeastRatio * std::max(-range.low, range.high);
 }
 
@@ -135,7 +140,8 @@ void add_other_sizes(const NoiseModel& noise, const Expression& leader, const Sa
   const double now = noise.sizes.empty()
                          ? cost_of(std::vector<double>(rows.rows(), 1)) - cost_of_proportion_on(kept.size(), inputs)
                          : cost_of(noise.sizes);
-  if (may_lack_floor && (noise.floor > 0 || (inputs > kFewInputs && cost_of(sizes_with(0)) < now - 1))) add(sizes_with(0), 0);
+  if (may_lack_floor && (noise.floor > 0 || (inputs > kFewInputs && cost_of(sizes_with(0)) < now - 1)))
+    add(sizes_with(0), 0);
   if (largest > 0 && cost_of(sizes_with(share)) < now - 1) add(sizes_with(share), share * largest);
 }
 
@@ -170,7 +176,8 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
   for (const std::vector<std::size_t>& outliers : outlier_sets(present, leader, space, rows)) {
     NoiseModel& rival = rivals.emplace_back(noise);
     rival.outliers = outliers;
-    if (noise.floor == 0 && !needs_no_floor(rows, rows_without(outliers, rows.rows()))) rival = {{}, 0, outliers, noise.serial_input};
+    if (noise.floor == 0 && !needs_no_floor(rows, rows_without(outliers, rows.rows())))
+      rival = {{}, 0, outliers, noise.serial_input};
   }
   if (rows.has_error_bars || space.options().trusts_weights) return rivals;
   add_other_sizes(noise, leader.expression, rows, space.all_inputs(), rivals);

@@ -90,8 +90,8 @@ class Editor {
     }
   }
 
-  /// It is set free slightly off, so that a base that is negative somewhere rules that out. A bracket may be negative on
-  /// every row, so it is tried with either sign, and under a root too.
+  /// It is set free slightly off, so that a base that is negative somewhere rules that out. A bracket may be negative
+  /// on every row, so it is tried with either sign, and under a root too.
   void edit_fixed_exponent(const Factor& present) {
     constexpr double kNudge = 1e-3;
     const auto set = [&](double exponent, bool is_free, double sign) {

@@ -31,7 +31,8 @@ constexpr double kAmpleShare = 0.9;
 
 }  // namespace
 
-Evidence::Evidence(const Samples& rows, Loss loss, bool is_serial) : rows_(rows), loss_(loss), is_serial_(is_serial) {
+Evidence::Evidence(const Samples& rows, Loss loss, bool is_serial, double least_deviation)
+    : rows_(rows), loss_(loss), is_serial_(is_serial) {
   const RowMean mean(rows.rows(), rows.weights);
   const double weight = std::accumulate(rows.weights.begin(), rows.weights.end(), 0.0);
   std::vector<double> target = rows.target;
@@ -42,6 +43,7 @@ Evidence::Evidence(const Samples& rows, Loss loss, bool is_serial) : rows_(rows)
   }
   total_squares_ = weight * mean.variance(target);
   rounding_squares_ = weight * mean([&](std::size_t row) { return std::pow(kRoundingResidual * target[row], 2); });
+  if (!rows.has_error_bars) rounding_squares_ += weight * least_deviation * least_deviation;
 }
 
 // With the noise's variance s^2, the Jacobian J and the widths W of the constants' Gaussian priors,
@@ -68,7 +70,8 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
   const double freedom = rows - static_cast<double>(count);
   if (freedom <= 0) return {kInfinity, expression};
 
-  const double spread = std::sqrt(rows_.has_error_bars ? std::max(total_squares_, rows) : total_squares_) / std::sqrt(count);
+  const double spread =
+      std::sqrt(rows_.has_error_bars ? std::max(total_squares_, rows) : total_squares_) / std::sqrt(count);
   std::vector<double> widths(count);
   for (Eigen::Index k = 0; k < count; ++k) {
     const double length = std::sqrt(dot(columns[k], columns[k]));
@@ -98,14 +101,16 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     for (Eigen::Index k = 0; k < count; ++k) values[k] -= widths[k] * step[k];
   }
   if (charges > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
-    charges = kCostOfLongestLaw + std::clamp(kRowsOfFullCost / rows, kLeastShareOfExcess, 1.0) * (charges - kCostOfLongestLaw);
+    charges = kCostOfLongestLaw +
+              std::clamp(kRowsOfFullCost / rows, kLeastShareOfExcess, 1.0) * (charges - kCostOfLongestLaw);
   }
   cost += charges + squares / variance / 2 + rows * std::log(2 * std::numbers::pi * variance) / 2;
   if (!rows_.has_error_bars) cost += std::log(freedom) / 2;  // From the integral over s.
   return {std::isnan(cost) ? kInfinity : cost, expression.with_constants(values)};
 }
 
-// The fit knew nothing of correlation, and a robust loss still lets outliers pull a little. A step or two make up for it.
+// The fit knew nothing of correlation, and a robust loss still lets outliers pull a little. A step or two make up for
+// it.
 double Evidence::cost(const Expression& expression, double prior) const {
   Step step = at(expression, prior);
   double least = step.cost;

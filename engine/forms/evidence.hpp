@@ -11,8 +11,8 @@ namespace gpsr::forms {
 class Evidence {
  public:
   /// The weights of `rows` must be set, and the rows must outlive it. With `is_serial`, each row's noise may be
-  /// correlated with that of the row before.
-  Evidence(const Samples& rows, Loss loss, bool is_serial);
+  /// correlated with that of the row before. No row's deviation is less than `least_deviation`.
+  Evidence(const Samples& rows, Loss loss, bool is_serial, double least_deviation = 0);
 
   /// `prior` is the cost of the formula's form. Infinite if the formula has a constant for every row.
   [[nodiscard]] double cost(const Expression& expression, double prior) const;

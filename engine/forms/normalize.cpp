@@ -21,7 +21,8 @@ bool is_only(const Term& term, Op op) {
   return term.factors.size() == 1 && term.factors[0].op == op && is_plain(term.factors[0]);
 }
 bool is_monomial(const Term& term) {
-  return std::ranges::all_of(term.factors, [](const Factor& f) { return f.op == Op::kVariable && !f.has_free_exponent; });
+  return std::ranges::all_of(term.factors,
+                             [](const Factor& f) { return f.op == Op::kVariable && !f.has_free_exponent; });
 }
 
 void scale(Sum& sum, double factor) {

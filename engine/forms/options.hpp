@@ -14,7 +14,7 @@ struct SelectionOptions {
   bool trusts_weights = false;  ///< They come from error bars, so only bad readings are looked for.
   /// Otherwise each formula stays as it is written, and no other is tried.
   bool may_add_constants = true;
-  double effort = 1;  ///< The share of the usual work that goes to trying other forms.
+  double effort = 1;            ///< The share of the usual work that goes to trying other forms.
   bool is_on_few_rows = false;  ///< Forms are compared on a small sample alone.
   Deadline deadline;
 };
@@ -22,12 +22,12 @@ struct SelectionOptions {
 /// `loss` is the config's, with its threshold.
 inline SelectionOptions selection_options(const Config& config, Loss loss, Deadline deadline) {
   SelectionOptions options{.limits = config.limits,
- .loss = loss,
- .diagnoses_noise = !config.loss,
- .trusts_weights = config.data.has_sigma(),
- .may_add_constants = config.linear_scaling,
- .effort = config.experimental.shapes ? 1.0 : 0,
- .deadline = deadline};
+                           .loss = loss,
+                           .diagnoses_noise = !config.loss,
+                           .trusts_weights = config.data.has_sigma(),
+                           .may_add_constants = config.linear_scaling,
+                           .effort = config.experimental.shapes ? 1.0 : 0,
+                           .deadline = deadline};
   for (const Op op : all_functions()) {
     if (config.functions[static_cast<int>(op)] > 0) options.functions.add(op);
   }

@@ -31,8 +31,8 @@ struct Tail {
 
   Tail(std::span<const double> deviations, std::size_t constants) : count(deviations.size()) {
     if (count <= constants + kLeastFreedom) return;
-    const std::size_t most = std::min(static_cast<std::size_t>(kMostShare * static_cast<double>(count)),
-                                      count - constants - kLeastFreedom);
+    const std::size_t most =
+        std::min(static_cast<std::size_t>(kMostShare * static_cast<double>(count)), count - constants - kLeastFreedom);
     std::vector<std::pair<double, std::size_t>> order;
     for (const double deviation : deviations) {
       order.emplace_back(std::isnan(deviation) ? kInfinity : std::abs(deviation), order.size());
@@ -96,6 +96,20 @@ bool are_clustered(std::span<const std::size_t> outliers, const Samples& rows) {
 }
 
 }  // namespace
+
+double step_deviation(std::span<const double> target) {
+  constexpr std::size_t kMostValues = 2048;
+  constexpr double kMostDistinctShare = 0.8;
+  std::set<double> values;
+  double count = 0;
+  for (std::size_t row = 0; row < target.size(); row += 1 + target.size() / kMostValues, ++count)
+    values.insert(target[row]);
+  if (values.size() < 2 || static_cast<double>(values.size()) > kMostDistinctShare * count) return 0;
+  double step = kInfinity;
+  for (auto value = std::next(values.begin()); value != values.end(); ++value)
+    step = std::min(step, *value - *std::prev(value));
+  return step / std::sqrt(12);
+}
 
 std::vector<std::size_t> far_rows(std::span<const double> deviations, std::size_t constants) {
   return Tail(deviations, constants).far_rows(constants, [](std::size_t /*count*/) { return true; });

@@ -8,6 +8,10 @@
 
 namespace gpsr::forms {
 
+/// Where many targets are equal, as counts or coarse readings are, the deviation that rounding to their least step
+/// gives. No noise is less, however many rows a formula passes through. Otherwise zero.
+double step_deviation(std::span<const double> target);
+
 // `deviations` are the residuals of a formula with so many constants, each over its row's share of the noise. The rows
 // come back in rising order.
 

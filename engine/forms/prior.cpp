@@ -74,7 +74,10 @@ double cost_of_large_exponents(const Sum& sum) {
 
 class Prior {
  public:
-  Prior(std::span<const InputAxis> axes, std::size_t inputs) : axes_(axes), has_one_input_(inputs == 1), input_cost_(std::log(static_cast<double>(std::max<std::size_t>(inputs, 1)))) {}
+  Prior(std::span<const InputAxis> axes, std::size_t inputs)
+      : axes_(axes),
+        has_one_input_(inputs == 1),
+        input_cost_(std::log(static_cast<double>(std::max<std::size_t>(inputs, 1)))) {}
 
   /// An offset is as likely as none.
   [[nodiscard]] double cost_of(const Sum& sum, const BaseCounts& bases, bool is_outermost = false) const {

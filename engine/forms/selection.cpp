@@ -19,7 +19,7 @@ namespace {
 /// Many forms are tried on few rows, and the best of them go on to more.
 struct Stage {
   std::size_t rows;
-  double work;  ///< For trying other forms, in nodes times rows.
+  double work;        ///< For trying other forms, in nodes times rows.
   std::size_t forms;  ///< That it takes from the stage before.
 };
 
@@ -29,6 +29,7 @@ constexpr double kRoundShares[] = {0.15, 0.55, 0.3};
 constexpr double kShareOfShapes = 0.3;
 constexpr int kMostNoiseChanges = 4;  ///< In a round.
 constexpr int kSettlingSteps = 2;
+constexpr int kSerialRefinements = 4;
 constexpr std::size_t kFormsOfRival = 8;
 constexpr std::size_t kFormsCarried = 40;
 constexpr std::size_t kMostContenders = 24;
@@ -77,7 +78,8 @@ class Selector {
     }
     std::vector<Hypothesis> coherent;
     for (const Hypothesis& hypothesis : best_->best(kMostContenders)) {
-      if (!hypothesis.is_as_written) std::ranges::move(with_unit_constants(hypothesis, space_), std::back_inserter(coherent));
+      if (!hypothesis.is_as_written)
+        std::ranges::move(with_unit_constants(hypothesis, space_), std::back_inserter(coherent));
     }
     best_->add(std::move(coherent));
 
@@ -109,7 +111,8 @@ class Selector {
       // More rows may pay for more constants.
       std::vector<Hypothesis> longer = best_->best_of_each_size(kMaxConstants);
       std::erase_if(longer, [&](const Hypothesis& other) { return !(other.loss < forms.front().loss); });
-      if (stage.work == 0 && longer.size() > stage.forms) longer.erase(longer.begin(), longer.end() - std::ssize(forms));
+      if (stage.work == 0 && longer.size() > stage.forms)
+        longer.erase(longer.begin(), longer.end() - std::ssize(forms));
       forms = joined(std::move(forms), std::move(longer));
     }
     best_ = std::make_unique<Comparison>(space_, rows, std::move(noise));
@@ -120,7 +123,8 @@ class Selector {
     best_->add(starts_for(rows));
     for (const double& share : kRoundShares) {
       best_->explore(share * stage.work * space_.options().effort);
-      if (!best_->noise().sizes.empty() && !has_passed(space_.options().deadline)) best_ = resized(*best_, rows, kFormsCarried);
+      if (!best_->noise().sizes.empty() && !has_passed(space_.options().deadline))
+        best_ = resized(*best_, rows, kFormsCarried);
       // Until the forms have been explored, residuals in a row are more likely a misfit than noise.
       for (int change = 0; diagnoses && change < kMostNoiseChanges; ++change) {
         if (!change_noise(rows, &share != &kRoundShares[0])) break;
@@ -138,7 +142,8 @@ class Selector {
   }
 
   /// With the noise's sizes from its leader, and so many of its best forms.
-  [[nodiscard]] std::unique_ptr<Comparison> resized(const Comparison& comparison, const Samples& rows, std::size_t forms) const {
+  [[nodiscard]] std::unique_ptr<Comparison> resized(const Comparison& comparison, const Samples& rows,
+                                                    std::size_t forms) const {
     std::vector<Hypothesis> best = joined(comparison.best(forms), comparison.best_of_each_size(kMostSimpleConstants));
     NoiseModel noise = comparison.noise();
     noise.sizes = noise_sizes(evaluate(best.front().expression, rows.inputs, rows.rows()), rows.target, noise.floor);
@@ -149,7 +154,8 @@ class Selector {
 
   /// The forms so far may have terms for those rows, or all have been ruined by them. The leader without them then says
   /// which rows are bad.
-  [[nodiscard]] std::unique_ptr<Comparison> with_settled_outliers(std::unique_ptr<Comparison> rival, const Samples& rows) const {
+  [[nodiscard]] std::unique_ptr<Comparison> with_settled_outliers(std::unique_ptr<Comparison> rival,
+                                                                  const Samples& rows) const {
     rival->prune_leader();
     rival->explore(0);
     const std::vector<Hypothesis> best = rival->best(kFormsOfRival);
@@ -172,12 +178,15 @@ class Selector {
       auto rival = std::make_unique<Comparison>(space_, rows, std::move(noise));
       rival->add(forms);
       // Weights from the readings themselves favour low ones, and only lead the way.
-      for (int step = 0; step < kSettlingSteps && is_from_readings; ++step) rival = resized(*rival, rows, kFormsOfRival);
+      for (int step = 0; step < kSettlingSteps && is_from_readings; ++step)
+        rival = resized(*rival, rows, kFormsOfRival);
       if (drops_rows) rival = with_settled_outliers(std::move(rival), rows);
       if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
     }
     if (!winner) return false;
-    winner->add(joined(best_->best(kFormsCarried), starts_for(rows)));
+    winner->add(best_->best(kFormsCarried));
+    // From their own constants too, since bad readings may have led the fits so far astray.
+    winner->add(starts_for(rows));
     best_ = std::move(winner);
     return true;
   }
@@ -198,7 +207,7 @@ class Selector {
     for (std::size_t row = 0; row < residuals.size(); ++row) {
       residuals[row] *= (weights.empty() ? 1 : std::sqrt(weights[row])) / space_.target_divisor();
     }
-    noise.serial = estimate_serial_noise(residuals);
+    noise.serial = estimate_serial_noise(residuals, kSerialRefinements);
     return noise;
   }
 

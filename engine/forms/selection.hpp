@@ -7,8 +7,8 @@
 namespace gpsr::forms {
 
 struct Contender {
-  Expression expression;  ///< In the user's units. On many rows its constants are those of a sample.
-  double cost;            ///< Minus the logarithm of its posterior odds against the first.
+  Expression expression;             ///< In the user's units. On many rows its constants are those of a sample.
+  double cost;                       ///< Minus the logarithm of its posterior odds against the first.
   std::optional<std::size_t> given;  ///< Its place among the user's formulas, if it is one.
 };
 

@@ -70,7 +70,8 @@ class ShapeFinder::Place {
     bool must_gain = true;
   };
 
-  void try_shapes(const Subject& subject, const std::vector<Factor>& kept, Wishes wishes, std::vector<Sum>& found) const {
+  void try_shapes(const Subject& subject, const std::vector<Factor>& kept, Wishes wishes,
+                  std::vector<Sum>& found) const {
     const std::vector<double> envelope = column_of({1, kept});
     const std::vector<Curve> waves = sum_ == 0 ? waves_of(subject, envelope) : std::vector<Curve>();
     std::vector<Forecast> forecasts;
@@ -143,19 +144,22 @@ class ShapeFinder::Place {
   const Sum& form_;
   std::size_t sum_;
   std::size_t term_;
-  std::vector<double> derivatives_;         ///< Of the weighted residuals, by the sum.
-  Basis basis_;  ///< Of what the constants outside the term can do.
-  std::vector<double> wanted_;              ///< What the term should contribute, outside that.
-  double squares_ = 0;                      ///< Of the form's residuals.
+  std::vector<double> derivatives_;  ///< Of the weighted residuals, by the sum.
+  Basis basis_;                      ///< Of what the constants outside the term can do.
+  std::vector<double> wanted_;       ///< What the term should contribute, outside that.
+  double squares_ = 0;               ///< Of the form's residuals.
 };
 
 ShapeFinder::ShapeFinder(const Samples& rows, int inputs, OpSet functions)
-    : rows_(stratified_sample(rows, rows.weights, kScreeningRows[inputs > 1 ? 1 : 0])), inputs_(inputs), functions_(functions) {}
+    : rows_(stratified_sample(rows, rows.weights, kScreeningRows[inputs > 1 ? 1 : 0])),
+      inputs_(inputs),
+      functions_(functions) {}
 
 Expression ShapeFinder::in_functions(const Curve& curve) const {
-  if (!curve.shape->is_wave() || functions_.has(Op::kSin)) return curve.shape->expression.with_constants(curve.parameters);
-  const Expression sine =
-      curve.shape->expression.with_constants(std::vector{curve.parameters[0], curve.parameters[1] - std::numbers::pi / 2});
+  if (!curve.shape->is_wave() || functions_.has(Op::kSin))
+    return curve.shape->expression.with_constants(curve.parameters);
+  const Expression sine = curve.shape->expression.with_constants(
+      std::vector{curve.parameters[0], curve.parameters[1] - std::numbers::pi / 2});
   return Expression::call(Op::kCos, sine.subtree(sine.size() - 2));
 }
 
@@ -173,7 +177,8 @@ ShapeFinder::Subject ShapeFinder::subject_of(Expression expression) {
     for (std::vector<double>& start : starts_of(shape, sorted)) {
       std::vector<double> values = evaluate(shape.expression.with_constants(start), {&subject.values, 1}, rows_.rows());
       work_ += kWorkOfCurve * static_cast<double>(values.size());
-      if (std::ranges::all_of(values, is_finite)) subject.curves.push_back({&shape, std::move(start), std::move(values)});
+      if (std::ranges::all_of(values, is_finite))
+        subject.curves.push_back({&shape, std::move(start), std::move(values)});
     }
   }
   return subject;
@@ -230,7 +235,9 @@ std::vector<Sum> ShapeFinder::improvements_of(const Sum& form) {
           place.try_shapes(subject, others, {.must_gain = s > 0}, found);
         }
       }
-      const auto is_power = [](const Factor& factor) { return factor.op == Op::kVariable && !factor.has_free_exponent; };
+      const auto is_power = [](const Factor& factor) {
+        return factor.op == Op::kVariable && !factor.has_free_exponent;
+      };
       if (s == 0 && factors.size() > 1 && std::ranges::all_of(factors, is_power)) {
         place.try_shapes(subject_of(expression_of({{1, factors, false}})), {}, {.must_gain = false}, found);
       }

@@ -17,8 +17,8 @@ struct ShapeText {
   double cost;
 };
 
-/// The letters are: p and h exponents, k a rate, a a rate in 1/u, s a scale of u, m and c places among its values, v and
-/// w widths, f a frequency and g a phase.
+/// The letters are: p and h exponents, k a rate, a a rate in 1/u, s a scale of u, m and c places among its values, v
+/// and w widths, f a frequency and g a phase.
 constexpr ShapeText kShapeTexts[] = {
     // Powers, and their limit.
     {"u", kCommon},

@@ -13,7 +13,7 @@ struct Shape {
   std::string letters;    ///< Of the parameters, by place. Each says what kind of number it is.
   double cost;            ///< Minus the logarithm of its prior probability.
   Sum form;
-  std::string key;        ///< Of its factors, anonymous.
+  std::string key;  ///< Of its factors, anonymous.
 
   /// It is found from a periodogram, and has no starts.
   [[nodiscard]] bool is_wave() const { return letters.starts_with('f'); }

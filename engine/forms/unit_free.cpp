@@ -27,7 +27,8 @@ double round_origin(Interval range) {
 
 }  // namespace
 
-UnitFreeSpace::UnitFreeSpace(const Samples& sample, std::span<const Expression> formulas, const SelectionOptions& options)
+UnitFreeSpace::UnitFreeSpace(const Samples& sample, std::span<const Expression> formulas,
+                             const SelectionOptions& options)
     : options_(options),
       device_(open_cpu(1)),
       places_(sample.inputs.size()),
@@ -49,7 +50,8 @@ UnitFreeSpace::UnitFreeSpace(const Samples& sample, std::span<const Expression> 
 Samples UnitFreeSpace::rows_of(const Samples& rows) const {
   Samples result{.target = rows.target, .weights = rows.weights, .has_error_bars = rows.has_error_bars};
   for (std::size_t i = 0; i < 2 * inputs_.size(); ++i) {
-    std::vector<double>& column = result.inputs.emplace_back(rows.inputs[users_input(static_cast<int>(i % inputs_.size()))]);
+    std::vector<double>& column =
+        result.inputs.emplace_back(rows.inputs[users_input(static_cast<int>(i % inputs_.size()))]);
     for (double& value : column) value /= i < inputs_.size() ? divisors_[i] : 1;
   }
   for (double& value : result.target) value /= target_divisor_;
@@ -82,7 +84,8 @@ Sum UnitFreeSpace::form_of(const Expression& formula) const {
 
 Expression UnitFreeSpace::as_written(const Expression& formula) const {
   std::vector<Expression> own;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) own.push_back(Expression::variable(static_cast<int>(inputs_.size() + i)));
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    own.push_back(Expression::variable(static_cast<int>(inputs_.size() + i)));
   return formula.substituted(places_).substituted(own) / Expression::literal(target_divisor_);
 }
 

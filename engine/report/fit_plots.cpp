@@ -69,10 +69,12 @@ class FitPlots {
 
  private:
   /// Bad readings would flatten the rest, so they go to the edge.
-  static void add_points(Plot& plot, const PlottedRows& set, const std::vector<double>& x, const std::vector<double>& y) {
+  static void add_points(Plot& plot, const PlottedRows& set, const std::vector<double>& x,
+                         const std::vector<double>& y) {
     const bool is_bad = set.colour == kBadReading;
     if (set.rows.has_error_bars && !is_bad) {
-      Series& bars = plot.series.emplace_back(Series{set.colour == kTraining ? "error bars" : "", Mark::kSpans, x, y, set.colour, y});
+      Series& bars = plot.series.emplace_back(
+          Series{set.colour == kTraining ? "error bars" : "", Mark::kSpans, x, y, set.colour, y});
       for (std::size_t row = 0; row < y.size(); ++row) {
         bars.y[row] -= 1 / std::sqrt(set.rows.weights[row]);
         bars.high[row] += 1 / std::sqrt(set.rows.weights[row]);
@@ -90,12 +92,15 @@ class FitPlots {
     return range;
   }
 
-  [[nodiscard]] Axis axis_of(int input) const { return {samples_.variables[input].column, spans_decades(range_along(input))}; }
+  [[nodiscard]] Axis axis_of(int input) const {
+    return {samples_.variables[input].column, spans_decades(range_along(input))};
+  }
 
   /// Every input at its median, but for this one.
   [[nodiscard]] std::vector<std::vector<double>> slice(int input, const std::vector<double>& x) const {
     std::vector<std::vector<double>> columns;
-    for (const std::vector<double>& column : sets_.front().rows.inputs) columns.emplace_back(x.size(), quantile(column, 0.5));
+    for (const std::vector<double>& column : sets_.front().rows.inputs)
+      columns.emplace_back(x.size(), quantile(column, 0.5));
     columns[input] = x;
     return columns;
   }
@@ -114,7 +119,9 @@ class FitPlots {
 
   /// With several inputs, each row is moved to the slice by the pick, and keeps its residual.
   [[nodiscard]] Plot along(int input) const {
-    const std::string title = read_ > 1 ? fmt::format("Along {}, the others at their medians", excerpt(samples_.variables[input].column)) : "Fit";
+    const std::string title =
+        read_ > 1 ? fmt::format("Along {}, the others at their medians", excerpt(samples_.variables[input].column))
+                  : "Fit";
     Plot plot{title + note_, axis_of(input), {samples_.target_name}};
     Interval y{kInfinity, -kInfinity};
     for (const PlottedRows& set : sets_) {
@@ -123,7 +130,9 @@ class FitPlots {
       for (std::size_t row = 0; row < x.size(); ++row) {
         const bool is_relative = review_.mixture.proportional_floor == 0;
         const double own = set.rows.target[row];
-        values[row] = read_ <= 1 ? own : (is_relative ? values[row] * own / (own - set.misses[row]) : values[row] + set.misses[row]);
+        values[row] = read_ <= 1
+                          ? own
+                          : (is_relative ? values[row] * own / (own - set.misses[row]) : values[row] + set.misses[row]);
         if (set.colour != kBadReading) y = {std::fmin(y.low, values[row]), std::fmax(y.high, values[row])};
       }
       add_points(plot, set, x, values);
@@ -136,7 +145,8 @@ class FitPlots {
   /// They break off far from the data, so that a pole does not flatten the rest.
   void add_curves(Plot& plot, int input, Interval y) const {
     const double reach = y.high > y.low ? y.high - y.low : std::abs(y.high);
-    const Interval view = plot.y.is_log ? Interval{y.low / kRatioOfDecades, y.high * kRatioOfDecades} : Interval{y.low - reach, y.high + reach};
+    const Interval view = plot.y.is_log ? Interval{y.low / kRatioOfDecades, y.high * kRatioOfDecades}
+                                        : Interval{y.low - reach, y.high + reach};
     const std::vector<double> x = reach_of(input);
     const std::vector<std::vector<double>> columns = slice(input, x);
     const auto add_curve = [&](std::string label, Mark mark, const ReviewedRow& row, int colour) {
@@ -160,7 +170,8 @@ class FitPlots {
 
   [[nodiscard]] Plot against_pick() const {
     Plot plot{"Fit" + note_, {"the pick's value"}, {samples_.target_name}};
-    for (const PlottedRows& set : sets_) add_points(plot, set, evaluate(pick_, set.rows.inputs, set.rows.rows()), set.rows.target);
+    for (const PlottedRows& set : sets_)
+      add_points(plot, set, evaluate(pick_, set.rows.inputs, set.rows.rows()), set.rows.target);
     const auto [low, high] = range_of(sets_.front().rows.target);
     plot.series.push_back({"pick", Mark::kGuide, {low, high}, {low, high}, kPick});
     return plot;

@@ -16,7 +16,8 @@ namespace {
 using html::tag;
 
 Html formula(const FrontRow& row, const Samples& samples) {
-  return Html::raw(wrapping_mathml(row.model.expression.with_digits(row.readable_digits), symbols_of(samples.variables)));
+  return Html::raw(
+      wrapping_mathml(row.model.expression.with_digits(row.readable_digits), symbols_of(samples.variables)));
 }
 
 Html pick(const Results& results) {
@@ -57,9 +58,10 @@ Html rivals(const Results& results) {
     for (std::size_t i = 0; i < list->size(); ++i) labels.push_back(fmt::format("{} {}", name, i + 1));
     models.insert(models.end(), list->begin(), list->end());
   }
-  return html::section("Beside the pick",
-                       model_table(models, labels, 0, results.data.samples, true) +
-                           tag("p", "A weight is a formula's probability, given the data, if one of these is right.", "note"));
+  return html::section(
+      "Beside the pick",
+      model_table(models, labels, 0, results.data.samples, true) +
+          tag("p", "A weight is a formula's probability, given the data, if one of these is right.", "note"));
 }
 
 Html constants(const Results& results) {
@@ -67,16 +69,17 @@ Html constants(const Results& results) {
   if (model.constants().empty()) return {};
   std::vector<html::Row> rows;
   for (const Parameter& constant : model.constants()) {
-    rows.push_back({tag("code", constant.name), fmt::format("{:.10g}", constant.value), value_and_error(constant).second,
-                    constant.kind == Parameter::Kind::kRounded ? "rounded" : ""});
+    rows.push_back({tag("code", constant.name), fmt::format("{:.10g}", constant.value),
+                    value_and_error(constant).second, constant.kind == Parameter::Kind::kRounded ? "rounded" : ""});
   }
-  return html::section("The pick's constants",
-                       tag("p", tag("code", model.named_text(symbols_of(results.data.samples.variables)))) +
-                           html::table({"", "value", "standard error", ""}, rows) +
-                           tag("p",
-                               "The errors take the formula's form and the model of the noise as given. The interval in the plots "
- "also has the doubt about the form.",
-                               "note"));
+  return html::section(
+      "The pick's constants",
+      tag("p", tag("code", model.named_text(symbols_of(results.data.samples.variables)))) +
+          html::table({"", "value", "standard error", ""}, rows) +
+          tag("p",
+              "The errors take the formula's form and the model of the noise as given. The interval in the plots "
+              "also has the doubt about the form.",
+              "note"));
 }
 
 Html repetition(const Results& results) {
@@ -93,11 +96,12 @@ Html repetition(const Results& results) {
 std::string report_html(const Results& results, std::span<const Progress> history) {
   const Html about = Html(results.data.summary + ".") + Html::raw("<br/>") + describe_end(results.outcome) + ".";
   const Review& review = results.review;
-  Html body = tag("p", about, "note") + html::section("The pick", pick(results)) + html::section("Plots", fit_plots(results)) +
-              constants(results) + rivals(results);
+  Html body = tag("p", about, "note") + html::section("The pick", pick(results)) +
+              html::section("Plots", fit_plots(results)) + constants(results) + rivals(results);
   if (results.outcome.stopped_by != StopReason::kFit) {
     body += html::section("The front", model_table(review.front, {}, review.best, results.data.samples, false)) +
-            html::section("The search", search_plots(results, history)) + html::section("To run it again", repetition(results));
+            html::section("The search", search_plots(results, history)) +
+            html::section("To run it again", repetition(results));
   }
   return html::page("Formulas for " + excerpt(results.data.samples.target_name), body);
 }

@@ -29,10 +29,7 @@ Plot convergence_plot(std::span<const Progress> history, bool is_mse) {
     best.y.push_back(progress.best_mse);
     if (progress.fitted) fitted.x.push_back(best.x.back());
   }
-  return {"Convergence",
-          {"generation"},
-          {is_mse ? "mean squared error" : "loss", true},
-          {best, fitted}};
+  return {"Convergence", {"generation"}, {is_mse ? "mean squared error" : "loss", true}, {best, fitted}};
 }
 
 }  // namespace

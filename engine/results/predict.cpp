@@ -66,9 +66,14 @@ Band saved_band(const SavedModel& model, const ColumnFinder& find, std::size_t r
     throw InputError(fmt::format("the interval's level is {}, and must be between 0 and 1, such as 0.95.", level));
   }
   if (model.mixture.components.empty()) {
-    throw InputError("this result is from a gpsr that stored no errors, so it has no intervals. Run it again, or add --resume.");
+    throw InputError(
+        "this result is from a gpsr that stored no errors, so it has no intervals. Run it again, or add --resume.");
   }
   const Mixture& mixture = model.mixture;
+  if (!std::isfinite(mixture.components.front().model.deviation)) {
+    throw InputError(
+        "the formula has as many constants as there were rows, so the noise is unknown and there is no interval.");
+  }
   std::vector<std::vector<double>> columns(model.variables.size());
   for (int i = 0; i < std::ssize(columns); ++i) {
     const auto reads_it = [&](const Mixture::Component& component) { return component.model.expression.reads(i); };
@@ -95,14 +100,15 @@ std::optional<std::pair<std::string, std::size_t>> outside_the_data(const SavedM
       const auto [low, high] = model.ranges[i];
       if (!(std::max(low - inputs[i][row], inputs[i][row] - high) > kMargin * (high - low))) continue;
       if (count++ == 0) {
-        first = {fmt::format("{} is {}, outside the data's range of {:.6g} to {:.6g}", quote(model.equation.inputs[i].column),
-                             inputs[i][row], low, high),
+        first = {fmt::format("{} is {}, outside the data's range of {:.6g} to {:.6g}",
+                             quote(model.equation.inputs[i].column), inputs[i][row], low, high),
                  row};
       }
       break;
     }
   }
-  if (first) first->first += fmt::format(", so the prediction is an extrapolation ({} in all).", count_of(count, "row"));
+  if (first)
+    first->first += fmt::format(", so the prediction is an extrapolation ({} in all).", count_of(count, "row"));
   return first;
 }
 

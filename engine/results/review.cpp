@@ -26,8 +26,8 @@ ValidationScore validate(const Expression& expression, const Samples& samples) {
   return {mse, std::isnormal(variance) ? std::optional(1 - mse / variance) : std::nullopt};
 }
 
-/// The held-out rows with the value of a bad reading, or with the only value that lies far from all fitted rows and from
-/// the pick. Any other miss must count against the pick.
+/// The held-out rows with the value of a bad reading, or with the only value that lies far from all fitted rows and
+/// from the pick. Any other miss must count against the pick.
 std::vector<std::size_t> held_out_sentinels(const Front& front, const LoadedSamples& data, const Samples& fitted) {
   constexpr double kFarWidths = 3;
   const Samples& held = data.validation;
@@ -55,7 +55,8 @@ std::vector<std::size_t> held_out_sentinels(const Front& front, const LoadedSamp
 Review without_bad_readings(const Outcome& outcome, const LoadedSamples& data, const Samples& fitted) {
   Review review;
   for (const std::size_t row : outcome.front.noise.outliers) {
-    review.bad_readings.push_back({data.lines.empty() ? static_cast<std::int64_t>(row) + 1 : data.lines[row], data.samples.target[row]});
+    review.bad_readings.push_back(
+        {data.lines.empty() ? static_cast<std::int64_t>(row) + 1 : data.lines[row], data.samples.target[row]});
   }
   const Samples& held = data.validation;
   review.validation = held;
@@ -131,7 +132,9 @@ Review review_front(const Outcome& outcome, const LoadedSamples& data) {
   review.alternatives = reviewer.scored(front.alternatives);
   review.given = reviewer.scored(front.given);
   if (outcome.config.pick == Pick::kValidation && outcome.stopped_by != StopReason::kExact) {
-    const auto error = [](const ReviewedRow& row) { return row.validation.value_or(ValidationScore()).mse.value_or(kInfinity); };
+    const auto error = [](const ReviewedRow& row) {
+      return row.validation.value_or(ValidationScore()).mse.value_or(kInfinity);
+    };
     review.best = std::ranges::min_element(review.front, {}, error) - review.front.begin();
   }
   for (std::vector<ReviewedRow>* list : {&review.front, &review.alternatives, &review.given}) {

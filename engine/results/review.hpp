@@ -33,10 +33,10 @@ struct Review {
   std::size_t best = 0;
   std::vector<ReviewedRow> alternatives;
   std::vector<ReviewedRow> given;
-  Mixture mixture;                    ///< Of the pick, with its alternatives if it was picked among them.
+  Mixture mixture;                       ///< Of the pick, with its alternatives if it was picked among them.
   std::vector<BadReading> bad_readings;  ///< Fitted or held out, by their lines.
   Samples validation;                    ///< The rows held out, less those.
-  std::vector<std::string> warnings;  ///< About the pick.
+  std::vector<std::string> warnings;     ///< About the pick.
 
   [[nodiscard]] const ReviewedRow& pick() const { return front.at(best); }
 };

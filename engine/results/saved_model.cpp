@@ -68,7 +68,8 @@ Mixture mixture_in(const Json& result, const Json& row, const std::vector<std::s
     const auto weight = other.at("weight").get<double>();
     if (row.contains("weight") && weight > 0) mixture.components.push_back({model_in(other, symbols), weight});
   }
-  if (!noise.at("proportional_floor").is_null()) mixture.proportional_floor = noise.at("proportional_floor").get<double>();
+  if (!noise.at("proportional_floor").is_null())
+    mixture.proportional_floor = noise.at("proportional_floor").get<double>();
   mixture.typical_weight = noise.at("typical_weight").get<double>();
   return mixture;
 }
@@ -88,8 +89,8 @@ SavedModel read_model(const Json& result, std::optional<int> complexity, const s
                    .equation = {.target = result.contains("target") ? result.at("target").get<std::string>() : "y"},
                    .missing = reading.missing,
                    .format = reading.format,
-.variables = variables,
-.weights = reading.weights};
+                   .variables = variables,
+                   .weights = reading.weights};
   if (const auto* column = std::get_if<std::string>(&reading.sigma)) model.sigma = *column;
   try {
     model.equation.expression = parse(model.text, symbols_of(variables));

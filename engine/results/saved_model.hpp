@@ -15,12 +15,12 @@ struct SavedModel {
   std::string text;   ///< The `expression` of result.json.
   Equation equation;  ///< Its inputs are those that it reads, in the run's order.
   Missing missing = Missing::kError;
-  FileFormat format;  ///< What the run's config settled about its file.
+  FileFormat format;             ///< What the run's config settled about its file.
   std::vector<Interval> ranges;  ///< Of the equation's inputs on the run's rows. Empty in the oldest results.
 
   // For intervals.
-  std::vector<Variable> variables;  ///< All of the run's, which the mixture's models may read.
-  Mixture mixture;                  ///< It has no components if the result stores no errors.
+  std::vector<Variable> variables;     ///< All of the run's, which the mixture's models may read.
+  Mixture mixture;                     ///< It has no components if the result stores no errors.
   std::optional<std::string> weights;  ///< The run's column of weights, or else
   std::optional<std::string> sigma;    ///< of error bars.
 };

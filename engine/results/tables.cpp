@@ -18,7 +18,9 @@ constexpr std::size_t kAlternativesShown = 5;
 constexpr std::size_t kSimpleRows = 6;  ///< Of the front, which stay on any screen.
 constexpr std::size_t kConstantsInColumn = 8;
 
-std::string show_loss(std::optional<double> loss) { return loss && !std::isnan(*loss) ? fmt::format("{:.3e}", *loss) : "-"; }
+std::string show_loss(std::optional<double> loss) {
+  return loss && !std::isnan(*loss) ? fmt::format("{:.3e}", *loss) : "-";
+}
 
 std::string show_r2(std::optional<double> r2) {
   if (!r2 || std::isnan(*r2)) return "-";
@@ -33,7 +35,8 @@ std::string show_weight(std::optional<double> weight) {
 
 std::string cut_to(std::string line, Screen screen) {
   constexpr std::string_view kMark = "...";
-  if (line.size() > screen.columns && screen.columns > kMark.size()) line.replace(screen.columns - kMark.size(), line.size(), kMark);
+  if (line.size() > screen.columns && screen.columns > kMark.size())
+    line.replace(screen.columns - kMark.size(), line.size(), kMark);
   return line + "\n";
 }
 
@@ -47,7 +50,8 @@ std::size_t lines_of(std::string_view text, Screen screen) {
 }
 
 /// A line of headings, and then one for each model.
-std::vector<std::string> model_lines(std::span<const ReviewedRow> rows, const Results& results, bool has_weights, Screen screen) {
+std::vector<std::string> model_lines(std::span<const ReviewedRow> rows, const Results& results, bool has_weights,
+                                     Screen screen) {
   const std::vector<std::vector<std::string>> figures = figures_of(rows, has_weights);
   const std::vector<std::string> symbols = symbols_of(results.data.samples.variables);
   // A screen's width goes to the formulas first.
@@ -61,15 +65,18 @@ std::vector<std::string> model_lines(std::span<const ReviewedRow> rows, const Re
     std::string line = shown == &results.review.pick() ? "* " : "  ";
     for (std::size_t i = 0; i < figures[row].size(); ++i) {
       if (!is_shown(figures[0][i])) continue;
-      line += fmt::format("{:>{}}  ", figures[row][i], std::max<std::size_t>(figures[0][i].size(), has_weights && i == 0 ? 0 : 10));
+      line += fmt::format("{:>{}}  ", figures[row][i],
+                          std::max<std::size_t>(figures[0][i].size(), has_weights && i == 0 ? 0 : 10));
     }
-    lines.push_back(cut_to(line + (shown == nullptr ? "formula" : print(shown->model.expression, symbols, shown->readable_digits)), screen));
+    lines.push_back(
+        cut_to(line + (shown == nullptr ? "formula" : print(shown->model.expression, symbols, shown->readable_digits)),
+               screen));
   }
   return lines;
 }
 
-std::string section(std::string_view heading, std::span<const ReviewedRow> rows, const Results& results, bool has_weights,
-                    Screen screen) {
+std::string section(std::string_view heading, std::span<const ReviewedRow> rows, const Results& results,
+                    bool has_weights, Screen screen) {
   if (rows.empty()) return "";
   return fmt::format("\n{}\n{}", heading, fmt::join(model_lines(rows, results, has_weights, screen), ""));
 }
@@ -78,13 +85,16 @@ std::string section(std::string_view heading, std::span<const ReviewedRow> rows,
 std::string constants_text(const Results& results, Screen screen) {
   const Model& model = results.review.pick().model;
   if (model.constants().empty()) return "";
-  std::string text = cut_to("The pick is " + model.named_text(symbols_of(results.data.samples.variables)) + ", with", screen);
+  std::string text =
+      cut_to("The pick is " + model.named_text(symbols_of(results.data.samples.variables)) + ", with", screen);
   std::string line;
-  const std::size_t width = model.constants().size() > kConstantsInColumn ? std::min<std::size_t>(screen.columns, 100) : 0;
+  const std::size_t width =
+      model.constants().size() > kConstantsInColumn ? std::min<std::size_t>(screen.columns, 100) : 0;
   for (const Parameter& constant : model.constants()) {
     const auto [value, error] = value_and_error(constant);
-    const std::string entry = fmt::format("  {} = {}{} {}{}", constant.name, value, constant.standard_error ? " ±" : ",", error,
-                                          constant.kind == Parameter::Kind::kRounded ? " (rounded)" : "");
+    const std::string entry =
+        fmt::format("  {} = {}{} {}{}", constant.name, value, constant.standard_error ? " ±" : ",", error,
+                    constant.kind == Parameter::Kind::kRounded ? " (rounded)" : "");
     if (!line.empty() && line.size() + entry.size() > width) text += std::exchange(line, "") + "\n";
     line += entry;
   }
@@ -124,7 +134,8 @@ std::vector<Variable> renamed_variables(const Results& results) {
       return std::ranges::any_of(rows, [&](const ReviewedRow& row) { return row.model.expression.reads(i); });
     };
     const Variable& variable = samples.variables[i];
-    if (variable.symbol != variable.column && (is_in(review.front) || is_in(review.alternatives) || is_in(review.given))) {
+    if (variable.symbol != variable.column &&
+        (is_in(review.front) || is_in(review.alternatives) || is_in(review.given))) {
       renamed.push_back(variable);
     }
   }
@@ -155,24 +166,26 @@ std::pair<std::string, std::string> value_and_error(const Parameter& constant) {
   constexpr int kMostDigits = 12;
   if (!constant.standard_error) {
     const char* const lack = constant.is_identified ? "with no standard error" : "not determined by the data";
-    return {format_number(constant.value, kMostDigits / 2), constant.kind == Parameter::Kind::kAtBound ? "at its bound" : lack};
+    return {format_number(constant.value, kMostDigits / 2),
+            constant.kind == Parameter::Kind::kAtBound ? "at its bound" : lack};
   }
   const double error = *constant.standard_error;
   const double digits = std::floor(std::log10(std::abs(constant.value))) - std::floor(std::log10(error)) + 2;
   const bool is_set = constant.kind == Parameter::Kind::kRounded || std::isnan(digits);
-  return {format_number(constant.value, is_set ? kMostDigits : static_cast<int>(std::clamp<double>(digits, 2, kMostDigits))),
+  return {format_number(constant.value,
+                        is_set ? kMostDigits : static_cast<int>(std::clamp<double>(digits, 2, kMostDigits))),
           format_number(error, 2)};
 }
 
 std::string front_table(const Results& results, Screen screen) {
   const Review& review = results.review;
   const auto shown = std::span(review.alternatives).first(std::min(review.alternatives.size(), kAlternativesShown));
-  const std::string heading = review.pick().weight
-                                  ? fmt::format("Alternatives to the pick, whose weight is {}:", show_weight(review.pick().weight))
-                                  : "The formulas with the most evidence:";
+  const std::string heading = review.pick().weight ? fmt::format("Alternatives to the pick, whose weight is {}:",
+                                                                 show_weight(review.pick().weight))
+                                                   : "The formulas with the most evidence:";
   std::string rest = section(heading, shown, results, true, screen) +
-                     section("Your formulas:", review.given, results, false, screen) + "\n" + describe_noise(results) + "\n" +
-                     constants_text(results, screen) +
+                     section("Your formulas:", review.given, results, false, screen) + "\n" + describe_noise(results) +
+                     "\n" + constants_text(results, screen) +
                      fmt::format("\n* {} = {}\n", results.data.samples.target_name, review.pick().text);
   for (const Variable& variable : renamed_variables(results)) {
     rest += fmt::format("  {} is the column {}\n", variable.symbol, quote(variable.column));
@@ -194,8 +207,9 @@ std::string fit_table(const FormulaFit& fit, const Results& results) {
     text += row(parameter.name, fmt::format("{:.10g}", parameter.value),
                 parameter.standard_error ? fmt::format("{:.4g}", *parameter.standard_error) : lack);
   }
-  text += fmt::format("\n{}: {:.10g}, with {} of freedom\nstatus: {}\n", pick.chi2 ? "chi-squared" : "residual sum of squares",
-                      fit.rss, count_of(fit.freedom, "degree"), status_name(fit.status));
+  text += fmt::format("\n{}: {:.10g}, with {} of freedom\nstatus: {}\n",
+                      pick.chi2 ? "chi-squared" : "residual sum of squares", fit.rss, count_of(fit.freedom, "degree"),
+                      status_name(fit.status));
   if (results.outcome.config.loss != LossKind::kSquared) text += describe_noise(results) + "\n";
   return text + fmt::format("\n{} = {}\n", results.data.samples.target_name, pick.text);
 }

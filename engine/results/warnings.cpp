@@ -29,10 +29,10 @@ Warning of_bad_readings(std::span<const BadReading> readings, const LoadedSample
     places.push_back(fmt::format("{} {} ({:.6g})", data.config.path.empty() ? "row" : "line", line, value));
   }
   const std::size_t more = readings.size() - places.size();
-  return fmt::format(R"({} of {} {} far off the others, and not fitted: {}{}. To fit every row, set loss to "squared".)",
-                     count_of(readings.size(), "reading"), quote(data.samples.target_name),
-                     readings.size() == 1 ? "is" : "are", fmt::join(places, ", "),
-                     more > 0 ? fmt::format(", and {} more that result.json lists", more) : "");
+  return fmt::format(
+      R"({} of {} {} far off the others, and not fitted: {}{}. To fit every row, set loss to "squared".)",
+      count_of(readings.size(), "reading"), quote(data.samples.target_name), readings.size() == 1 ? "is" : "are",
+      fmt::join(places, ", "), more > 0 ? fmt::format(", and {} more that result.json lists", more) : "");
 }
 
 /// The held-out rows are weighed as the fitted ones are.
@@ -90,7 +90,8 @@ Warning of_straight_line(const ReviewedRow& pick, const FittedRows& rows) {
   const GaussNewton own(pick.model.expression, sample, sample.weights);
   if (straight.freedom() == 0 || own.freedom() == 0) return std::nullopt;
   const auto freedom = static_cast<double>(own.freedom());
-  const double ratio = std::pow(straight.residual() / own.residual(), 2) * freedom / static_cast<double>(straight.freedom());
+  const double ratio =
+      std::pow(straight.residual() / own.residual(), 2) * freedom / static_cast<double>(straight.freedom());
   constexpr double kChanceGain = 4;  // In chi-squared.
   if (!(ratio <= 1 + kChanceGain / freedom)) return std::nullopt;
   return fmt::format("A straight line in {} fits these rows as well as the pick does.",
@@ -108,11 +109,13 @@ Warning of_rivals(const Review& review) {
 
 Warning of_error_bars(const ReviewedRow& pick, std::size_t rows) {
   const double freedom = static_cast<double>(rows) - static_cast<double>(pick.model.constants().size());
-  if (!pick.chi2 || !std::isfinite(*pick.chi2) || freedom < 1 || *pick.chi2 < freedom || chi_squared_tail(*pick.chi2, freedom) > kImplausibleChance) {
+  if (!pick.chi2 || !std::isfinite(*pick.chi2) || freedom < 1 || *pick.chi2 < freedom ||
+      chi_squared_tail(*pick.chi2, freedom) > kImplausibleChance) {
     return std::nullopt;
   }
   return fmt::format(
-      "The formula does not fit within the error bars: chi-squared is {:.4g} for {} degrees of freedom. Either it misses "
+      "The formula does not fit within the error bars: chi-squared is {:.4g} for {} degrees of freedom. Either it "
+      "misses "
       "something or they are too small, and so are its standard errors and intervals.",
       *pick.chi2, freedom);
 }
@@ -131,9 +134,9 @@ std::vector<std::string> warnings_about(const Review& review, const Outcome& out
         "No generation was completed, so no formula was searched for. Allow more time, or lower population.size or "
         "data.search_rows.");
   }
-  for (const Warning& warning :
-       {of_bad_readings(review.bad_readings, data), of_validation(review, review.validation),
-        of_error_bars(pick, rows.samples().rows()), is_search ? of_straight_line(pick, rows) : std::nullopt, of_rivals(review)}) {
+  for (const Warning& warning : {of_bad_readings(review.bad_readings, data), of_validation(review, review.validation),
+                                 of_error_bars(pick, rows.samples().rows()),
+                                 is_search ? of_straight_line(pick, rows) : std::nullopt, of_rivals(review)}) {
     if (warning) warnings.push_back(*warning);
   }
   return warnings;
@@ -160,7 +163,8 @@ std::string describe_noise(const Results& results) {
   }
   if (!samples.has_error_bars && !samples.weights.empty()) text += " at the median weight";
   if (noise.serial.share > 0) {
-    text += fmt::format("; correlated by {:.2f} along {}", noise.serial.correlation(), samples.variables[noise.along].symbol);
+    text += fmt::format("; correlated by {:.2f} along {}", noise.serial.correlation(),
+                        samples.variables[noise.along].symbol);
   }
   if (!review.bad_readings.empty()) text += "; " + count_of(review.bad_readings.size(), "bad reading") + " left out";
   if (const std::optional<LossKind> loss = results.outcome.config.loss; loss && !samples.has_error_bars) {

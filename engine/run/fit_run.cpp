@@ -32,7 +32,8 @@ FitOutcome run_fit(const Config& config, const Samples& samples, const Parametri
     noise = std::move(next);
   }
   outcome.warnings = result.fit.warnings;
-  outcome.fit_seconds = outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count();
+  outcome.fit_seconds = outcome.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count();
   return result;
 }
 

@@ -76,7 +76,8 @@ SearchDataOptions data_options(const Config& config, Rank rank, bool explores) {
   const int main = *config.data.search_rows;
   const int archive = std::max(main, std::min(*config.population.size / rank.count, kMostArchiveRows));
   return {static_cast<std::size_t>(archive), static_cast<std::size_t>(main), explores ? std::size_t{kRowPadding} : 0,
-          config.experimental.domain_check, config.experimental.level_weights && config.loss_kind() == LossKind::kSquared};
+          config.experimental.domain_check,
+          config.experimental.level_weights && config.loss_kind() == LossKind::kSquared};
 }
 
 std::vector<IslandSettings> settings_of_islands(const SearchPlan& plan, int count) {

@@ -54,7 +54,8 @@ PlainFigures plain_figures(const SearchData& data, std::span<const Member> hall_
   }
   const Samples rows = take_rows(data.sample, data.sample.weights, kept);
   const RowMean mean(rows.rows(), rows.weights);
-  const Member& leader = *std::ranges::min_element(hall_of_fame, {}, [](const Member& member) { return member.fit.loss; });
+  const Member& leader =
+      *std::ranges::min_element(hall_of_fame, {}, [](const Member& member) { return member.fit.loss; });
   if (leader.tree.nodes.empty()) return {kInfinity, mean.variance(rows.target)};
   const std::vector<double> residuals = residuals_of(scaled_expression(leader), rows);
   return {mean([&](std::size_t row) { return residuals[row] * residuals[row]; }), mean.variance(rows.target)};

@@ -221,7 +221,7 @@ class Run {
   Finisher finisher_;
   double suspicious_loss_;
   double judged_loss_ = kNaN;  ///< Of the last leader that was held against `stop.mse` and `stop.r2`.
-  std::set<double> refuted_;  ///< By their losses, the archive's trees that proved not to be exact.
+  std::set<double> refuted_;   ///< By their losses, the archive's trees that proved not to be exact.
   Deadline deadline_;
 };
 

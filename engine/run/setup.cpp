@@ -50,7 +50,8 @@ ParametricFormula read_given(const std::string& text, const Samples& samples, co
   if (std::ranges::count(typed.nodes(), Op::kVariable, &Expression::Node::op) == 0) {
     throw InputError(fmt::format("it reads no input. It can read {}", quote_all(symbols_of(samples.variables), "and")));
   }
-  formula.expression = fit_given(formula, FittedRows(samples, {}, config.loss_kind(), config.loss_threshold)).expression;
+  formula.expression =
+      fit_given(formula, FittedRows(samples, {}, config.loss_kind(), config.loss_threshold)).expression;
   return formula;
 }
 

@@ -16,7 +16,7 @@ namespace gpsr {
 struct Setup {
   std::unique_ptr<Device> device;
   SearchPlan plan;
-  std::vector<Candidate> starts;  ///< The starting formulas, which also go straight to the finish.
+  std::vector<Candidate> starts;         ///< The starting formulas, which also go straight to the finish.
   std::vector<ParametricFormula> given;  ///< The same in the user's units and words.
   /// The time that went to starting a GPU and loading its kernels. Where the driver must compile them, that can be
   /// longer than a whole search.

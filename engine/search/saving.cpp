@@ -52,7 +52,8 @@ void Search::load(const SearchState& state) {
                .evaluations = counts[3],
                .seconds = counts[4],
                .mean_size = counts[5]};
-  if (state.contains("noise.generation")) progress_.diagnosed_at = decode<std::int64_t>(state, "noise.generation", 1)[0];
+  if (state.contains("noise.generation"))
+    progress_.diagnosed_at = decode<std::int64_t>(state, "noise.generation", 1)[0];
   if (progress_.generations > 0) {
     const bool is_format_1 = state.contains("settlers.trees");
     load_sections(is_format_1 ? from_format_1(state, plan_) : state);

@@ -42,9 +42,11 @@ class FormulaFit:
         values = values_of(result, table)
         return (values, deviations_of(result, table)) if return_std else values
 
-    def predict_interval(self, X: ArrayLike, level: float = 0.95) -> tuple[Array, Array]:
-        """The lower and upper bounds that hold this share of new readings."""
-        return interval_of(json.dumps(self.result), self._table(X), level)
+    def predict_interval(
+        self, X: ArrayLike, level: float = 0.95, *, sigma: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """The lower and upper bounds that hold this share of new readings, with these error bars or else the median."""
+        return interval_of(json.dumps(self.result), self._table(X), level, sigma=sigma)
 
     def _table(self, X: ArrayLike) -> Table:
         inputs = check_array(as_matrix(X), dtype=np.float64)

@@ -1,11 +1,13 @@
 """A stored result's predictions, and how sure they are."""
 
+import json
 import warnings
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, Table
+from ._arrays import Array, Table, checked_sigma
 
 # A Gaussian's central 95% are this many deviations wide.
 WIDTH_OF_95_PERCENT = 2 * 1.959963984540054
@@ -21,8 +23,16 @@ def values_of(result: str, table: Table, complexity: int | None = None) -> Array
     return values
 
 
-def interval_of(result: str, table: Table, level: float, complexity: int | None = None) -> tuple[Array, Array]:
-    lower, upper = np.empty((2, len(table[0][1])))
+def interval_of(
+    result: str, table: Table, level: float, complexity: int | None = None, sigma: ArrayLike | None = None
+) -> tuple[Array, Array]:
+    rows = len(table[0][1])
+    if sigma is not None:
+        column = json.loads(result)["config"]["data"].get("sigma")
+        if not isinstance(column, str):
+            raise ValueError("sigma needs a fit that had one for each row.")
+        table = [*table, (column, checked_sigma(np.full(rows, sigma) if np.ndim(sigma) == 0 else sigma, rows))]
+    lower, upper = np.empty((2, rows))
     _native.interval(result, table, complexity, level, lower, upper)
     return lower, upper
 

@@ -124,9 +124,11 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         values = values_of(result, table, choice(complexity))
         return (values, deviations_of(result, table, choice(complexity))) if return_std else values
 
-    def predict_interval(self, X: ArrayLike, level: float = 0.95, complexity: int | None = None) -> tuple[Array, Array]:
-        """The lower and upper bounds that hold this share of new readings."""
-        return interval_of(self._result_text(), self._new_rows(X), level, choice(complexity))
+    def predict_interval(
+        self, X: ArrayLike, level: float = 0.95, complexity: int | None = None, *, sigma: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """The lower and upper bounds that hold this share of new readings, with these error bars or else the median."""
+        return interval_of(self._result_text(), self._new_rows(X), level, choice(complexity), sigma)
 
     def sympy(self, complexity: int | None = None) -> sympy.Expr:
         """The pick, or the front's formula of that complexity, as a SymPy expression."""

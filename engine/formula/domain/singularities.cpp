@@ -15,7 +15,7 @@ namespace gpsr {
 namespace {
 
 constexpr std::size_t kPoints = 2048;
-constexpr std::size_t kMostPoles = 8;  ///< Of one divisor,
+constexpr std::size_t kMostPoles = 8;       ///< Of one divisor,
 constexpr std::size_t kMostCrossings = 32;  ///< among so many of its zeros.
 // Distances from a zero, in units of that between the two points around it.
 constexpr double kFarDistance = 1e-2;
@@ -70,8 +70,9 @@ std::optional<Expression> divisor_of(const Expression& expression, int i) {
 void add_factors(const Expression& expression, int i, std::vector<Expression>& factors) {
   const Op op = expression[i].op;
   if (is_number(op) || op == Op::kExp) return;
-  const bool is_power = !is_leaf(op) && (info(op).exponent > 0 || op == Op::kNeg || op == Op::kAbs ||
-                                         (op == Op::kPow && is_number(expression[i - 1].op) && expression[i - 1].value > 0));
+  const bool is_power =
+      !is_leaf(op) && (info(op).exponent > 0 || op == Op::kNeg || op == Op::kAbs ||
+                       (op == Op::kPow && is_number(expression[i - 1].op) && expression[i - 1].value > 0));
   if (!is_power && op != Op::kMul && op != Op::kDiv) return factors.push_back(expression.subtree(i));
   add_factors(expression, expression.first_argument(i), factors);
   if (op == Op::kMul) add_factors(expression, i - 1, factors);
@@ -111,9 +112,7 @@ double overshoot(std::span<const double> values, Interval target) {
 }
 
 SingularityCheck::SingularityCheck(const Expression& expression, Columns inputs)
-    : expression_(expression),
-      inputs_(inputs),
-      points_(points_between(inputs, kPoints, expression)) {
+    : expression_(expression), inputs_(inputs), points_(points_between(inputs, kPoints, expression)) {
   // A pole may lie between the outermost rows and all those points.
   std::size_t count = kPoints;
   for (std::size_t extreme = 0; extreme < points_.size(); ++extreme) {
@@ -184,10 +183,13 @@ std::vector<Point> SingularityCheck::crossings(const Expression& divisor) const 
       const double middle = std::midpoint(zero.low, zero.high);
       ((value_at(divisor, point_between(from, to, middle)) > 0) == is_positive ? zero.low : zero.high) = middle;
     }
-    const auto at = [&](double distance) { return value_at(expression_, point_between(from, to, zero.low + distance)); };
+    const auto at = [&](double distance) {
+      return value_at(expression_, point_between(from, to, zero.low + distance));
+    };
     const auto change = [&](double distance) { return std::abs(at(distance) - at(2 * distance)); };
     const auto keeps_growing = [&](double side) {
-      return change(side * kNearDistance) > std::max(change(side * kFarDistance) / 2, kLeastChange * std::abs(at(side * kFarDistance)));
+      return change(side * kNearDistance) >
+             std::max(change(side * kFarDistance) / 2, kLeastChange * std::abs(at(side * kFarDistance)));
     };
     if (keeps_growing(1) || keeps_growing(-1)) poles.push_back(point_between(from, to, zero.low));
   }
@@ -252,8 +254,9 @@ std::vector<std::string> SingularityCheck::warnings(std::span<const Variable> va
                                     places.size() >= kMostPoles ? "; and perhaps more" : ""));
   }
   if (const std::optional<Point> jump = find_jump()) {
-    sentences.push_back(fmt::format("A function's argument has a pole between the rows, near {}. The formula may jump there.",
-                                    describe(*jump, variables)));
+    sentences.push_back(
+        fmt::format("A function's argument has a pole between the rows, near {}. The formula may jump there.",
+                    describe(*jump, variables)));
   }
   if (const std::optional<Point> gap = find_gap()) {
     sentences.push_back(fmt::format("The formula has no value at some points between the rows, such as {}.",

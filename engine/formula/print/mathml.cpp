@@ -52,7 +52,8 @@ std::string wrapping_mathml(const Expression& expression, std::span<const std::s
   const auto argument = [&](int node, Binding least) {
     const Expression part = expression.subtree(node);
     const bool is_loose = !is_leaf(part.root().op) && info(part.root().op).notations.binding < least;
-    const bool is_bracketed = is_loose || (node == root - 1 && least != Binding::kSum && print(part, symbols).starts_with('-'));
+    const bool is_bracketed =
+        is_loose || (node == root - 1 && least != Binding::kSum && print(part, symbols).starts_with('-'));
     const std::string text = wrapping_mathml(part, symbols);
     return is_bracketed ? piece("mo", "(") + text + piece("mo", ")") : text;
   };
@@ -66,12 +67,14 @@ std::string wrapping_mathml(const Expression& expression, std::span<const std::s
       return argument(first, Binding::kProduct) + sign(op == Op::kMul ? "·" : "/") + argument(root - 1, Binding::kSign);
     default:
       if (op == Op::kPow || std::abs(info(op).exponent) >= 1) {
-        const Expression exponent = op == Op::kPow ? expression.subtree(root - 1) : Expression::literal(info(op).exponent);
+        const Expression exponent =
+            op == Op::kPow ? expression.subtree(root - 1) : Expression::literal(info(op).exponent);
         return piece("mo", "(") + argument(first, Binding::kSum) + piece("mo", ")") + "<sup>" +
                wrapping_mathml(exponent, symbols) + "</sup>";
       }
-      return "<math><mi>" + std::string(info(op).name) + "</mi></math>" + piece("mo", "(") + argument(first, Binding::kSum) +
-             (is_binary(op) ? sign(",") + argument(root - 1, Binding::kSum) : "") + piece("mo", ")");
+      return "<math><mi>" + std::string(info(op).name) + "</mi></math>" + piece("mo", "(") +
+             argument(first, Binding::kSum) + (is_binary(op) ? sign(",") + argument(root - 1, Binding::kSum) : "") +
+             piece("mo", ")");
   }
 }
 

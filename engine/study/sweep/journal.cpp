@@ -130,10 +130,12 @@ std::string arms_that_stay_squared(const std::filesystem::path& folder, const Sw
   const Json stored = manifest.contains("arms") && manifest["arms"].is_object() ? manifest["arms"] : Json::object();
   const auto is_squared = [](const Json& arm) { return arm.contains("loss") && arm["loss"] == "squared"; };
   // Their settings have no "pick".
-  const bool is_from_before = std::any_of(stored.begin(), stored.end(), [&](const Json& arm) { return is_squared(arm) && !arm.contains("pick"); });
+  const bool is_from_before = std::any_of(stored.begin(), stored.end(),
+                                          [&](const Json& arm) { return is_squared(arm) && !arm.contains("pick"); });
   std::string flags;
   for (const Arm& arm : plan.arms) {
-    const bool stays = stored.contains(arm.label) ? is_squared(stored[arm.label]) : arm.label.find("loss=") == std::string::npos;
+    const bool stays =
+        stored.contains(arm.label) ? is_squared(stored[arm.label]) : arm.label.find("loss=") == std::string::npos;
     flags += is_from_before && !arm.config.loss && stays ? '1' : '0';
   }
   return flags;

@@ -33,8 +33,8 @@ class LineFile {
   int file_;
 };
 
-/// For each arm, '1' if it must go on under the squared loss, and otherwise '0'. That was the default before "auto", and
-/// the runs of one sweep must compare.
+/// For each arm, '1' if it must go on under the squared loss, and otherwise '0'. That was the default before "auto",
+/// and the runs of one sweep must compare.
 std::string arms_that_stay_squared(const std::filesystem::path& folder, const SweepPlan& plan);
 
 /// Readies the folder's manifest and journal for the plan, and returns the plan's runs that they already hold, apart

@@ -285,3 +285,25 @@ def test_the_output_is_a_runs_folder_with_the_textbooks_interval(table, tmp_path
     deviation = np.sqrt(np.sum((y - np.polyval(np.polyfit(x, y, 1), x)) ** 2) / 7)
     half = stats.t.ppf(0.95, 7) * deviation * np.sqrt(1 + 1 / 9 + (4 - x.mean()) ** 2 / (9 * x.var()))
     assert (value - lower, upper - value) == pytest.approx((half, half), rel=1e-9)
+
+
+def test_sentinels_side_by_side_leave_no_correlation_behind(table):
+    x = np.linspace(1, 10, 100)
+    y = 5 * np.exp(-0.3 * x) + 1 + 0.05 * np.random.default_rng(0).normal(size=100)
+    y[40:48] = -999
+    done = call(table(x=x, y=y), "a*exp(-k*x) + c", "--set", "loss=auto")
+    assert "deviation of 0.04" in done.stdout
+    assert "correlated" not in done.stdout
+
+
+def test_a_fit_that_fails_far_from_zero_names_an_origin(table):
+    path = table(t=1.7e9 + 3600 * np.arange(20), y=np.exp(-np.arange(20) / 6))
+    assert "write (t - 1700000000)" in call(path, "a + b*t + c*t**2 + d*t**3").stderr
+
+
+def test_no_interval_is_given_without_a_spare_row(table, tmp_path):
+    call(table(x=[1.0, 2.0], y=[3.0, 7.0]), "a*x + b", "--output", tmp_path / "out")
+    done = subprocess.run(
+        [GPSR, "predict", tmp_path / "out", tmp_path / "data.csv", "--interval", "0.9"], capture_output=True, text=True
+    )
+    assert (done.returncode, "the noise is unknown" in done.stderr) == (2, True)

@@ -104,6 +104,27 @@ def test_sentinels_are_named_however_regular_and_among_the_rows_held_out(lab, dr
     assert not any("validation" in warning for warning in result["warnings"])
 
 
+def test_a_run_of_sentinels_is_no_step_and_no_correlation(lab):
+    x = np.linspace(1, 10, 100)
+    y = 5 * np.exp(-0.3 * x) + 1 + noise(0.05, rows=100)
+    y[94:] = -999
+    result = lab.search({"x": x, "y": y}, DIAGNOSED)
+    assert [reading["line"] for reading in result["noise"]["bad_readings"]] == list(range(96, 102))
+    assert result["noise"]["correlation"] == 0
+
+
+def test_counts_that_are_mostly_zero_keep_their_signal(lab):
+    x = np.arange(60)
+    result = lab.search({"x": x, "y": np.random.default_rng(4).poisson(30 * np.exp(-x / 4))}, DIAGNOSED)
+    assert result["noise"]["bad_readings"] == []
+    assert recompute(result["best"], x=x[3:]) == pytest.approx(30 * np.exp(-x[3:] / 4), abs=4)
+
+
+def test_a_constant_for_each_value_of_the_target_is_no_exact_law(lab):
+    result = lab.search({"x": np.arange(10), "y": [0] * 7 + [1.1, 2.9, 5.2]}, DIAGNOSED)
+    assert result["stopped_by"] == "generations"
+
+
 def test_the_search_itself_goes_on_without_a_sentinel(lab):
     columns = noisy_waves(120)
     columns["y"][17] = 9.9e37

@@ -32,6 +32,8 @@ def test_the_regressor_takes_error_bars_and_says_how_sure_it_is():
     assert deviations == pytest.approx(np.median(SIGMA), rel=0.1)
     lower, upper = model.predict_interval(X, 0.6827)
     assert (upper - lower) / 2 == pytest.approx(deviations, rel=0.01)
+    lower, upper = model.predict_interval(X, 0.6827, sigma=5 * SIGMA)
+    assert (upper - lower) / 2 == pytest.approx(5 * SIGMA, rel=0.03)
     with pytest.warns(UserWarning, match="outside the data's range"):
         model.predict(X + 30)
 

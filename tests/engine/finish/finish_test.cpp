@@ -42,9 +42,9 @@ Candidate candidate(const std::string& text, double scale = 1, double offset = 0
 }
 
 std::string confirmed(const Samples& samples, const Candidate& guess, const Config& config = {}) {
-  const auto found =
-      Finisher(samples, objective_of(samples, config.loss_kind(), config.loss_threshold), choose_scaling(samples), config)
-          .confirm_exact(guess);
+  const auto found = Finisher(samples, objective_of(samples, config.loss_kind(), config.loss_threshold),
+                              choose_scaling(samples), config)
+                         .confirm_exact(guess);
   return found ? found->text : "not exact";
 }
 
@@ -54,9 +54,9 @@ Config plain_config() { return {.loss = LossKind::kSquared, .experimental = {.sh
 /// Also checks all that every front promises.
 Front finished(const Samples& samples, const std::vector<Candidate>& candidates, const Config& config = plain_config(),
                Deadline deadline = {}) {
-  Front front =
-      Finisher(samples, objective_of(samples, config.loss_kind(), config.loss_threshold), choose_scaling(samples), config)
-          .finish(candidates, deadline);
+  Front front = Finisher(samples, objective_of(samples, config.loss_kind(), config.loss_threshold),
+                         choose_scaling(samples), config)
+                    .finish(candidates, deadline);
   EXPECT_LT(front.best, front.rows.size());
   for (std::size_t i = 0; i < front.rows.size(); ++i) {
     const FrontRow& found = front.rows[i];
@@ -86,7 +86,8 @@ Front finished(const Samples& samples, const std::vector<Candidate>& candidates,
   return front;
 }
 
-std::string pick(const Samples& samples, const std::vector<Candidate>& candidates, const Config& config = plain_config()) {
+std::string pick(const Samples& samples, const std::vector<Candidate>& candidates,
+                 const Config& config = plain_config()) {
   const Front front = finished(samples, candidates, config);
   return front.rows.at(front.best).text;
 }
@@ -275,7 +276,8 @@ TEST(Finish, SeesPastOutliersWithHubersLoss) {
     config.loss_threshold = 0.03;
     const std::vector candidates{candidate("x", 3.1, 0.1), candidate("x + 0.06*sin(4.01*x) + 0.001*z", 3.01, 0.01)};
     const Front front = finished(samples, candidates, config);
-    EXPECT_EQ(front.rows[front.best].model.expression.with_digits(2), front.rows[front.best].model.expression.with_constants(std::vector{3.0, 0.2, 4.0}));
+    EXPECT_EQ(front.rows[front.best].model.expression.with_digits(2),
+              front.rows[front.best].model.expression.with_constants(std::vector{3.0, 0.2, 4.0}));
     EXPECT_THAT(front.rows[front.best].text, testing::MatchesRegex(R"([0-9.]+\*x \+ [0-9.]+\*sin\([0-9.]+\*x\))"));
     EXPECT_NEAR(std::stod(front.rows[0].text), 7.5, 0.2);
   }

@@ -15,7 +15,10 @@ const std::vector<std::string> kSymbols{"x"};
 
 // For a*x with known noise the integral over a has a closed form, which Laplace's approximation must give.
 TEST(Evidence, IsTheIntegralOverAGaussianPrior) {
-  const Samples rows{.inputs = {{1, 2, 3, 4}}, .target = {3.1, 5.9, 9.2, 11.9}, .weights = {100, 100, 100, 100}, .has_error_bars = true};
+  const Samples rows{.inputs = {{1, 2, 3, 4}},
+                     .target = {3.1, 5.9, 9.2, 11.9},
+                     .weights = {100, 100, 100, 100},
+                     .has_error_bars = true};
   const double slope = (3.1 + 11.8 + 27.6 + 47.6) / 30;
   const double width = std::sqrt(std::numbers::e) * slope;
   double integral = 0;

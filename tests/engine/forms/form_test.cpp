@@ -88,7 +88,8 @@ TEST(Form, KeepsTheValuesOfRandomFormulasAlsoThroughAChangeOfUnits) {
     const std::string key = key_of(form);
     const std::vector<double> found = evaluate(expression_of(form), scaled, 3);
     for (int row = 0; row < 3; ++row) {
-      EXPECT_NEAR(found[row], wanted[row], 1e-7 * (1 + std::abs(wanted[row]))) << print(formula, kSymbols) << " " << key;
+      EXPECT_NEAR(found[row], wanted[row], 1e-7 * (1 + std::abs(wanted[row])))
+          << print(formula, kSymbols) << " " << key;
     }
     ++compared;
   }

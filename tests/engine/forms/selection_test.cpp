@@ -35,14 +35,16 @@ struct Lab {
       if (expression.reads(1)) samples.inputs[1].push_back(std::uniform_real_distribution(0.5, 4.0)(random));
     }
     samples.target = evaluate(expression, samples.inputs, rows);
-    for (double& value : samples.target) value += (is_proportional ? value : 1) * std::normal_distribution(0.0, noise)(random);
+    for (double& value : samples.target)
+      value += (is_proportional ? value : 1) * std::normal_distribution(0.0, noise)(random);
     return samples;
   }
 };
 
 Selection select(const Samples& samples, const std::vector<std::string>& found = {}, const Config& config = {}) {
   std::vector<Expression> formulas;
-  for (const std::string& text : found) formulas.push_back(parse(text, kSymbols).with_literals([](int) { return false; }));
+  for (const std::string& text : found)
+    formulas.push_back(parse(text, kSymbols).with_literals([](int) { return false; }));
   return select_forms(samples, samples.weights, formulas, {}, selection_options(config, {}, {}));
 }
 
@@ -104,7 +106,10 @@ TEST(Selection, PrefersTheLawToAnImitationThatFitsBetter) {
 
 TEST(Selection, HoldsConstantsAtOneOnlyWhereTheDataPinsThemDown) {
   const auto constants = [](int rows, double noise) {
-    return select(Lab{"x/(x + z)", {0.5, 5}, rows, noise}.measure(1), {"x/(x + z)"}).contenders[0].expression.constants().size();
+    return select(Lab{"x/(x + z)", {0.5, 5}, rows, noise}.measure(1), {"x/(x + z)"})
+        .contenders[0]
+        .expression.constants()
+        .size();
   };
   EXPECT_EQ(constants(200, 0.002), 0);
   EXPECT_GT(constants(15, 0.06), 0);
@@ -137,7 +142,8 @@ TEST(Noise, BadReadingsAreFoundWhateverTheirSizeAndTheTablesLength) {
 TEST(Noise, ASpikeOnABadReadingGivesWayToNamingIt) {
   Samples samples = Lab{"3.1*x/(z + 0.9)", {1, 9}, 41, 0.02}.measure(1);
   samples.target[20] += 8;
-  const Selection selection = select(samples, {"3.1*x/(z + 0.9) + 8*exp(-900*(x - 5)**2)"}, {.experimental = {.shapes = false}});
+  const Selection selection =
+      select(samples, {"3.1*x/(z + 0.9) + 8*exp(-900*(x - 5)**2)"}, {.experimental = {.shapes = false}});
   EXPECT_THAT(selection.noise.outliers, ElementsAre(20));
   EXPECT_EQ(leader_of(selection), key_of_formula(parse("x/(z + 1)", kSymbols)));
 }

@@ -39,6 +39,13 @@ TEST(Typesetting, MathmlNamesAFunctionAsTheTextDoesAndLatexAsPrintDoes) {
             R"(y = \left(\arcsin\left(a\right)\right)^{2} - \ln\left(\max\left(a, 0\right)\right))");
 }
 
+TEST(Typesetting, BreaksALongPowerIntoPiecesUnderOneExponent) {
+  const std::vector<std::string> symbols{"a"};
+  const std::string markup =
+      wrapping_mathml(parse("(sin(a) + cos(a) + tanh(a) + exp(a) + log(a) + a/3)**1.7", symbols), symbols);
+  EXPECT_THAT(markup, testing::EndsWith(")</mo></math><sup><math><mn>1.7</mn></math></sup>"));
+}
+
 TEST(Typesetting, KeepsASymbolAsText) {
   EXPECT_THAT(mathml(Expression::variable(0), std::vector<std::string>{"<b>"}), testing::HasSubstr(">&#60;b&#62;<"));
 }

@@ -155,7 +155,8 @@ TEST(Runs, ScoreTheFrontOnEveryRowThoughTheSearchSeesASample) {
   const auto unseen = std::ranges::find_if(samples.inputs[0], [&](double x) { return !std::ranges::count(seen, x); });
   ASSERT_NE(unseen, samples.inputs[0].end());
   samples.target[unseen - samples.inputs[0].begin()] += 1;
-  EXPECT_THAT(run_search(config, samples).front.noise.outliers, testing::ElementsAre(unseen - samples.inputs[0].begin()));
+  EXPECT_THAT(run_search(config, samples).front.noise.outliers,
+              testing::ElementsAre(unseen - samples.inputs[0].begin()));
   config.loss = LossKind::kSquared;
   const Outcome outcome = run_search(config, samples);
   EXPECT_EQ(outcome.stopped_by, StopReason::kGenerations);
@@ -214,6 +215,32 @@ TEST(Runs, GoOnFromACheckpointBitForBit) {
   // That section holds the seconds.
   EXPECT_EQ(expected.erase("progress") + found.erase("progress"), 2);
   EXPECT_EQ(found, expected);
+}
+
+TEST(Runs, GoOnBitForBitAfterAnInterruptWhileTheirNoiseIsDiagnosed) {
+  Samples samples = rough_samples();
+  samples.target[3] = -999;
+  Config config = counted_config(64);
+  config.loss.reset();
+  const Outcome unbroken = run_search(config, samples);
+
+  std::atomic<bool> interrupt = false;
+  std::jthread user;
+  SearchState saved;
+  RunHooks hooks{.interrupt = &interrupt};
+  // It lands before, in or after the diagnosis, and each must do.
+  hooks.on_generation = [&](const Progress& progress) {
+    if (progress.generations != 60) return;
+    user = std::jthread([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      interrupt = true;
+    });
+  };
+  hooks.on_checkpoint = [&](const Config&, const Progress&, const SearchState& state) { saved = state; };
+  run_search(config, samples, hooks);
+  const Outcome resumed = run_search(config, samples, {.resume = &saved});
+  EXPECT_EQ(formulas_of(resumed), formulas_of(unbroken));
+  EXPECT_EQ(resumed.progress.evaluations, unbroken.progress.evaluations);
 }
 
 TEST(Migration, BringsAnIslandTreesFromOthersAtTheDefaultsOfACpu) {
