@@ -162,6 +162,7 @@ bool looks_serial(const NoiseModel& noise, const Expression& leader, const Sampl
   sort_along(order, rows.inputs[input]);
   const std::vector<double> residuals = residuals_of(leader, rows);
   std::vector<double> series;
+  series.reserve(order.size());
   for (const std::size_t row : order) series.push_back(residuals[row] * root_of_weight(rows, noise, row));
   return order.size() >= kLeastSerialRows && estimate_serial_noise(series).correlation() > kLeastCorrelation;
 }

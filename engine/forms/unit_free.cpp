@@ -84,14 +84,15 @@ Sum UnitFreeSpace::form_of(const Expression& formula) const {
 
 Expression UnitFreeSpace::as_written(const Expression& formula) const {
   std::vector<Expression> own;
+  own.reserve(inputs_.size());
   for (std::size_t i = 0; i < inputs_.size(); ++i)
     own.push_back(Expression::variable(static_cast<int>(inputs_.size() + i)));
   return formula.substituted(places_).substituted(own) / Expression::literal(target_divisor_);
 }
 
 Expression UnitFreeSpace::formula_of(Sum form) const {
-  std::vector<double> inverses;
-  for (const double divisor : divisors_) inverses.push_back(1 / divisor);
+  std::vector<double> inverses = divisors_;
+  for (double& inverse : inverses) inverse = 1 / inverse;
   rescale_inputs(form, inverses);
   for (Term& term : form) term.coefficient *= target_divisor_;
   normalize(form, users_axes_, Origins::kWhereNeeded);

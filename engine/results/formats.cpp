@@ -131,8 +131,8 @@ std::string result_json(const Results& results) {
     entry["symbol"] = variable.symbol;
   }
   result["warnings"] = all_warnings(results);
-  for (std::size_t i = 0; i < samples.inputs.size(); ++i) {
-    const auto [low, high] = std::ranges::minmax(samples.inputs[i]);
+  for (const std::vector<double>& column : samples.inputs) {
+    const auto [low, high] = std::ranges::minmax(column);
     result["ranges"].push_back({low, high});
   }
   result["noise"] = noise_json(results);

@@ -40,6 +40,7 @@ double number_or(const Json& value, double none) { return value.is_null() ? none
 
 Model model_in(const Json& row, std::vector<std::string> symbols) {
   std::vector<Expression> leaves;
+  leaves.reserve(symbols.size());
   for (int i = 0; i < std::ssize(symbols); ++i) leaves.push_back(Expression::variable(i));
   std::vector<std::string> names;
   for (const auto& item : row.at("parameters").items()) {

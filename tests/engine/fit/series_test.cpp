@@ -22,10 +22,9 @@ TEST(Grid, IsFoundDespiteGapsAndFewDigitsButNotAmongScatteredValues) {
 TEST(Periodogram, FindsAWaveThatIsFasterThanItsScatteredRows) {
   std::mt19937 random(1);
   std::vector<double> x;
-  std::vector<double> y;
-  for (int row = 0; row < 80; ++row) {
-    y.push_back(std::sin(3.3 * x.emplace_back(std::uniform_real_distribution(0.0, 150.0)(random)) + 0.7));
-  }
+  std::vector<double> y(80);
+  for (double& value : y)
+    value = std::sin(3.3 * x.emplace_back(std::uniform_real_distribution(0.0, 150.0)(random)) + 0.7);
   const Wave wave = strongest_waves(x, y, std::vector<double>(80, 1), highest_frequency(x), 5000, 1).at(0);
   EXPECT_NEAR(wave.frequency, 3.3, 0.005);
   EXPECT_GT(std::cos(wave.frequency * 75 + wave.phase - (3.3 * 75 + 0.7)), 0.98);

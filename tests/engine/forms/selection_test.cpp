@@ -43,6 +43,7 @@ struct Lab {
 
 Selection select(const Samples& samples, const std::vector<std::string>& found = {}, const Config& config = {}) {
   std::vector<Expression> formulas;
+  formulas.reserve(found.size());
   for (const std::string& text : found)
     formulas.push_back(parse(text, kSymbols).with_literals([](int) { return false; }));
   return select_forms(samples, samples.weights, formulas, {}, selection_options(config, {}, {}));
