@@ -49,7 +49,7 @@ class FitPlots {
     const std::vector<std::size_t>& outliers = results.outcome.front.noise.outliers;
     const auto add = [&](std::string label, Colour colour, const Samples& rows) {
       if (rows.rows() == 0) return;
-      if (rows.rows() > most) note_ = " (some rows)";
+      if (rows.rows() > most) note_ = ", some rows";
       PlottedRows& set = sets_.emplace_back(std::move(label), colour, sample_with_extremes(rows, rows.weights, most));
       set.misses = residuals_of(pick_, set.rows);
       for (double& miss : set.misses) miss = -miss;

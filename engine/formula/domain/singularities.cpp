@@ -54,7 +54,8 @@ bool is_bounded(Op op) { return !is_leaf(op) && std::isfinite(info(op).range.hig
 std::optional<Expression> divisor_of(const Expression& expression, int i) {
   const Op op = expression[i].op;
   if (is_leaf(op)) return std::nullopt;
-  if (op == Op::kDiv) return expression.subtree(i - 1);
+  const bool is_logarithm = !is_binary(op) && info(op).domain.low == 0 && std::isinf(info(op).range.low);
+  if (op == Op::kDiv || is_logarithm) return expression.subtree(i - 1);
   if (const FunctionInfo& function = info(op); !std::isnan(function.pole)) {
     Expression distance = expression.subtree(i - 1);
     if (function.pole != 0) distance = std::move(distance) - Expression::literal(function.pole);

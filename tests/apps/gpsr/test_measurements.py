@@ -98,7 +98,8 @@ def test_sentinels_are_named_however_regular_and_among_the_rows_held_out(lab, dr
     y = 3 * x**2 + noise(0.3, rows=100)
     y[list(dropouts)] = -999
     held_out = {"data.validation": 0.3, "data.validation_rows": "random" if len(dropouts) > 1 else "last"}
-    result = lab.search({"x": x, "y": y}, DIAGNOSED | held_out)
+    lab.write({"x": x, "y": y})
+    result = lab.run(DIAGNOSED | held_out)
     assert result["noise"]["bad_readings"] == [{"line": row + 2, "value": -999} for row in dropouts]
     assert result["best"]["validation_r2"] > 0.99
     assert not any("validation" in warning for warning in result["warnings"])
@@ -117,7 +118,8 @@ def test_counts_that_are_mostly_zero_keep_their_signal(lab):
     x = np.arange(60)
     result = lab.search({"x": x, "y": np.random.default_rng(4).poisson(30 * np.exp(-x / 4))}, DIAGNOSED)
     assert result["noise"]["bad_readings"] == []
-    assert recompute(result["best"], x=x[3:]) == pytest.approx(30 * np.exp(-x[3:] / 4), abs=4)
+    means = 30 * np.exp(-x / 4)
+    assert (abs(recompute(result["best"], x=x) - means) < 3 * np.sqrt(means) + 0.1).all()
 
 
 def test_a_constant_for_each_value_of_the_target_is_no_exact_law(lab):

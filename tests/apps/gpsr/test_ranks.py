@@ -131,12 +131,12 @@ def test_a_resume_to_a_generation_that_some_ranks_have_passed_records_a_config_t
 
 def test_every_rank_takes_up_the_weights_that_rank_0_diagnoses_and_resumes_with_them(lab):
     columns = noisy_waves()
-    columns["y"][7] = 1e6
+    columns["y"][7] = 9.9e37
     lab.write(columns)
     lab.run(SMALL | {"stop.generations": 70}, **on(2))
     assert_resume_equals_unbroken(lab, 2)
     losses = [float(row["best_loss"]) for row in lab.rows("history.csv")]
-    assert losses[-1] < 0.1 < 1 < losses[50]
+    assert losses[-1] < 0.1 < 1e20 < losses[50]
 
 
 def test_a_timed_run_extends_to_the_unbroken_one(lab):
