@@ -145,8 +145,8 @@ Front Finisher::finish(std::span<const Candidate> candidates, Deadline deadline,
         pruned.push_back(std::move(formula.expression));
     }
     selection = select(candidates, formulas, pruned, given, deadline);
-  } else if (context_.objective().loss.is_robust()) {
-    // A formula can be exact by having a spike on each outlier.
+  } else if (context_.objective().loss.is_robust() || context_.samples().has_error_bars) {
+    // A formula can be exact by having a spike on each outlier, or terms that are lost in the error bars.
     constexpr double kExactLoss = 1e-16;
     selection = select(candidates, formulas, {&*exact, 1}, given, deadline);
     if (pool.fitter().fit(selection->contenders.front().expression, kQuickFit).loss < kExactLoss) selection.reset();

@@ -121,6 +121,8 @@ class Selector {
     // The general shapes get a start on their own, since the search's close imitations would take up all the work.
     if (rows_.size() == 1) best_->explore(kShareOfShapes * stage.work * space_.options().effort);
     best_->add(starts_for(rows));
+    // Correlation may show only on more rows, and the deadline may come before the next diagnosis.
+    if (diagnoses && rows_.size() > 1) change_noise(rows, true);
     for (const double& share : kRoundShares) {
       best_->explore(share * stage.work * space_.options().effort);
       if (!best_->noise().sizes.empty() && !has_passed(space_.options().deadline))
@@ -172,7 +174,9 @@ class Selector {
         joined(best_->best(kFormsOfRival), best_->best_of_each_size(kMostSimpleConstants));
     std::unique_ptr<Comparison> winner;
     for (NoiseModel& noise : rival_noise_models(*best_, space_, rows, may_be_serial)) {
-      if (has_passed(space_.options().deadline)) break;
+      // Without its correlation, a series pays for any formula that follows its wiggles.
+      const bool adds_serial = noise.serial_input && !best_->noise().serial_input;
+      if (has_passed(space_.options().deadline) && !adds_serial) continue;
       const bool drops_rows = noise.outliers.size() > best_->noise().outliers.size();
       const bool is_from_readings = !noise.sizes.empty() && noise.floor == 0 && best_->noise().sizes.empty();
       auto rival = std::make_unique<Comparison>(space_, rows, std::move(noise));
