@@ -186,7 +186,7 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
   if (noise.serial_input) {
     rivals.emplace_back(noise).serial_input.reset();
   } else if (input && looks_serial(noise, leader.expression, rows, *input)) {
-    rivals.emplace_back(noise).serial_input = input;
+    rivals.insert(rivals.begin(), noise)->serial_input = input;
   }
   return rivals;
 }

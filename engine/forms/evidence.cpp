@@ -28,6 +28,10 @@ constexpr double kCostOfLongestLaw = 70;
 constexpr double kRowsOfFullCost = 60;
 constexpr double kLeastShareOfExcess = 1.0 / 6;
 constexpr double kAmpleShare = 0.9;
+/// A real series drifts on more time scales than the one of SerialNoise, and a contrived form gains by following the
+/// others. So there, what its prior costs beyond that of a plain form counts so many times more.
+constexpr double kSerialSurcharge = 5;
+constexpr double kCostOfPlainForm = 20;
 
 }  // namespace
 
@@ -92,7 +96,7 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     gradient[k] = dot(columns[k], residuals);
     for (Eigen::Index l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = dot(columns[k], columns[l]);
   }
-  double charges = prior;
+  double charges = prior + (is_serial_ ? kSerialSurcharge * std::max(prior - kCostOfPlainForm, 0.0) : 0);
   if (count > 0) {
     const Eigen::LDLT<Eigen::MatrixXd> curvature(gram + variance * Eigen::MatrixXd::Identity(count, count));
     const Eigen::ArrayXd pivots = (curvature.vectorD().array() / variance).max(1.0);

@@ -27,7 +27,8 @@ constexpr Stage kStages[] = {{256, 3e6, 0}, {2048, 3e6, 24}, {16384, 0, 8}};
 /// The shares of a stage's work before the noise is first diagnosed, and after each diagnosis.
 constexpr double kRoundShares[] = {0.15, 0.55, 0.3};
 constexpr double kShareOfShapes = 0.3;
-constexpr int kMostNoiseChanges = 4;  ///< In a round.
+constexpr int kMostNoiseChanges = 4;   ///< In a round.
+constexpr double kDecisiveGain = 100;  ///< Of correlated noise. The other models can wait for the next diagnosis.
 constexpr int kSettlingSteps = 2;
 constexpr int kSerialRefinements = 4;
 constexpr std::size_t kFormsOfRival = 8;
@@ -177,6 +178,9 @@ class Selector {
       // Without its correlation, a series pays for any formula that follows its wiggles.
       const bool adds_serial = noise.serial_input && !best_->noise().serial_input;
       if (has_passed(space_.options().deadline) && !adds_serial) continue;
+      if (winner && winner->noise().serial_input != best_->noise().serial_input &&
+          winner->least_cost() < best_->least_cost() - kDecisiveGain)
+        break;
       const bool drops_rows = noise.outliers.size() > best_->noise().outliers.size();
       const bool is_from_readings = !noise.sizes.empty() && noise.floor == 0 && best_->noise().sizes.empty();
       auto rival = std::make_unique<Comparison>(space_, rows, std::move(noise));
@@ -188,9 +192,12 @@ class Selector {
       if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
     }
     if (!winner) return false;
-    winner->add(best_->best(kFormsCarried));
-    // From their own constants too, since bad readings may have led the fits so far astray.
-    winner->add(starts_for(rows));
+    // The starts have their own constants, since bad readings may have led the fits so far astray. The plainest forms
+    // go first, in case the deadline comes.
+    std::vector<Hypothesis> others = starts_for(rows);
+    std::ranges::move(best_->best(kFormsCarried), std::back_inserter(others));
+    std::ranges::stable_sort(others, {}, &Hypothesis::prior);
+    winner->add(std::move(others));
     best_ = std::move(winner);
     return true;
   }
