@@ -246,6 +246,16 @@ std::vector<Hypothesis> Comparison::best(std::size_t most) const {
   return result;
 }
 
+std::vector<Hypothesis> Comparison::best_of_each_prior() const {
+  std::multimap<double, const Hypothesis*> by_prior;
+  for (const auto& [key, hypothesis] : hypotheses_) by_prior.emplace(hypothesis.prior, &hypothesis);
+  std::vector<Hypothesis> result;
+  for (const auto& [prior, hypothesis] : by_prior) {
+    if (hypothesis->cost < (result.empty() ? kInfinity : result.back().cost)) result.push_back(*hypothesis);
+  }
+  return result;
+}
+
 std::vector<Hypothesis> Comparison::best_of_each_size(std::size_t most_constants) const {
   std::vector<Hypothesis> result;
   for (const auto& [constants, holder] : best_by_constants()) {

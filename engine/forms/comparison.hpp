@@ -66,6 +66,8 @@ class Comparison {
   [[nodiscard]] std::vector<Hypothesis> best(std::size_t most) const;
   /// The best with each count of constants.
   [[nodiscard]] std::vector<Hypothesis> best_of_each_size(std::size_t most_constants) const;
+  /// By rising prior, those that cost less than every plainer form.
+  [[nodiscard]] std::vector<Hypothesis> best_of_each_prior() const;
   [[nodiscard]] double least_cost() const { return least_cost_; }
 
  private:

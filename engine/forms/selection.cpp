@@ -72,10 +72,13 @@ class Selector {
   }
 
   Selection run() {
+    if (const Deadline deadline = space_.options().deadline) {
+      const auto now = std::chrono::steady_clock::now();
+      end_of_first_stage_ = now + (*deadline - now) / 3;
+    }
     for (const Stage& stage : kStages) {
       run_stage(stage);
-      const SelectionOptions& options = space_.options();
-      if (rows_.back().rows() == samples_.rows() || options.is_on_few_rows || has_passed(options.deadline)) break;
+      if (!has_later_stage() || has_passed(space_.options().deadline)) break;
     }
     std::vector<Hypothesis> coherent;
     for (const Hypothesis& hypothesis : best_->best(kMostContenders)) {
@@ -101,6 +104,10 @@ class Selector {
     return hypothesis.is_as_written ? space_.formula_of(hypothesis.expression) : space_.formula_of(hypothesis.form);
   }
 
+  [[nodiscard]] bool has_later_stage() const {
+    return rows_.back().rows() < samples_.rows() && !space_.options().is_on_few_rows;
+  }
+
   void run_stage(const Stage& stage) {
     const Samples& rows = rows_.emplace_back(space_.rows_of(stratified_sample(samples_, weights_, stage.rows)));
     const bool diagnoses = space_.options().diagnoses_noise;
@@ -115,6 +122,7 @@ class Selector {
       if (stage.work == 0 && longer.size() > stage.forms)
         longer.erase(longer.begin(), longer.end() - std::ssize(forms));
       forms = joined(std::move(forms), std::move(longer));
+      if (stage.work > 0) forms = joined(best_->best_of_each_prior(), std::move(forms));
     }
     best_ = std::make_unique<Comparison>(space_, rows, std::move(noise));
     best_->add(std::move(forms));
@@ -125,6 +133,8 @@ class Selector {
     // Correlation may show only on more rows, and the deadline may come before the next diagnosis.
     if (diagnoses && rows_.size() > 1) change_noise(rows, true);
     for (const double& share : kRoundShares) {
+      if (&share != &kRoundShares[0] && rows_.size() == 1 && has_later_stage() && has_passed(end_of_first_stage_))
+        return;
       best_->explore(share * stage.work * space_.options().effort);
       if (!best_->noise().sizes.empty() && !has_passed(space_.options().deadline))
         best_ = resized(*best_, rows, kFormsCarried);
@@ -139,7 +149,7 @@ class Selector {
   [[nodiscard]] std::vector<Hypothesis> starts_for(const Samples& rows) const {
     constexpr std::size_t kRowsOfConstant = 24;
     std::vector<Hypothesis> starts = starts_;
-    if (rows.rows() == samples_.rows() || space_.options().is_on_few_rows) return starts;
+    if (!has_later_stage()) return starts;
     std::erase_if(starts, [&](const Hypothesis& start) { return start.constants * kRowsOfConstant > rows.rows(); });
     return starts;
   }
@@ -184,7 +194,7 @@ class Selector {
       const bool drops_rows = noise.outliers.size() > best_->noise().outliers.size();
       const bool is_from_readings = !noise.sizes.empty() && noise.floor == 0 && best_->noise().sizes.empty();
       auto rival = std::make_unique<Comparison>(space_, rows, std::move(noise));
-      rival->add(forms);
+      rival->add(adds_serial ? joined(best_->best_of_each_prior(), forms) : forms);
       // Weights from the readings themselves favour low ones, and only lead the way.
       for (int step = 0; step < kSettlingSteps && is_from_readings; ++step)
         rival = resized(*rival, rows, kFormsOfRival);
@@ -228,6 +238,7 @@ class Selector {
   std::vector<Hypothesis> starts_;
   std::list<Samples> rows_;  ///< Of each stage so far.
   std::unique_ptr<Comparison> best_;
+  Deadline end_of_first_stage_;  ///< It must leave time for more rows, on which another form may lead.
 };
 
 }  // namespace
