@@ -76,6 +76,22 @@ std::vector<Variable> name_variables(std::span<const std::string> columns) {
   return variables;
 }
 
+std::string meaning_of(const Variable& variable) {
+  switch (variable.kind) {
+    case CellKind::kDate:
+      return "days since " + variable.reference;
+    case CellKind::kTime:
+      return "seconds since midnight";
+    case CellKind::kBoolean:
+      return "1 for true, 0 for false";
+    case CellKind::kCategory:
+      return "1 for " + quote(variable.reference) + ", else 0";
+    case CellKind::kNumber:
+      break;
+  }
+  return "";
+}
+
 std::vector<std::string> symbols_of(std::span<const Variable> variables) {
   std::vector<std::string> symbols;
   symbols.reserve(variables.size());

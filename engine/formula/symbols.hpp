@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -7,10 +8,24 @@
 
 namespace gpsr {
 
+/// What a column holds, and so how its cells become a variable's numbers.
+enum class CellKind : std::uint8_t {
+  kNumber,
+  kDate,      ///< Days since the start of the day `reference`, such as "2023-12-01". A time of day adds a fraction.
+  kTime,      ///< Seconds since midnight.
+  kBoolean,   ///< 1 for true or yes, and 0 for false or no, in any letter case.
+  kCategory,  ///< 1 where the cell is `reference`, in any letter case, and else 0. The column has one for each value.
+};
+
 struct Variable {
   std::string column;  ///< As the file has it.
   std::string symbol;  ///< As formulas have it: unique, and a plain variable to Python and SymPy.
+  CellKind kind = CellKind::kNumber;
+  std::string reference;
 };
+
+/// Such as `days since 2023-12-01` or `1 for "elm", else 0`. Empty for a column of numbers.
+std::string meaning_of(const Variable& variable);
 
 /// Whether Python, SymPy's `sympify` or gpsr's own formulas give the name a meaning.
 bool is_reserved(std::string_view name);

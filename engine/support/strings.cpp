@@ -1,6 +1,7 @@
 #include "engine/support/strings.hpp"
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <numeric>
 #include <vector>
 
@@ -10,6 +11,14 @@ namespace {
 constexpr std::size_t kExcerptBytes = 60;
 
 }  // namespace
+
+std::u32string code_points(std::string_view text) {
+  return boost::locale::conv::utf_to_utf<char32_t>(text.data(), text.data() + text.size());
+}
+
+std::string to_utf8(std::u32string_view codes) {
+  return boost::locale::conv::utf_to_utf<char>(codes.data(), codes.data() + codes.size());
+}
 
 std::string fold(std::string_view text) {
   std::string folded(trim(text));

@@ -18,6 +18,10 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
+/// The characters of UTF-8 text, without any stray bytes.
+std::u32string code_points(std::string_view text);
+std::string to_utf8(std::u32string_view codes);
+
 /// Trimmed, with ASCII letters in lower case.
 std::string fold(std::string_view text);
 
