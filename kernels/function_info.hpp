@@ -20,15 +20,20 @@ struct Interval {
 /// How tightly a printed form binds, in Python's grammar.
 enum class Binding : std::uint8_t { kSum, kProduct, kSign, kPower, kAtom };
 
-/// Patterns in which {0} and {1} stand for the arguments.
+/// Patterns in which {0} and {1} stand for the arguments. Each stands once, or nested calls would double the text with
+/// each level. What needs an argument twice calls a helper, which the language's file in engine/formula/print/ defines.
 struct Notations {
   const char* sympy;
-  const char* numpy = nullptr;  ///< This and `c` are calls. Null means as for SymPy.
+  // For these, null means as for SymPy.
+  const char* python = nullptr;  ///< `xp` is NumPy, PyTorch or jax.numpy.
   const char* c = nullptr;
+  const char* fortran = nullptr;
+  const char* matlab = nullptr;  ///< Element by element, and never complex.
+  const char* excel = nullptr;
   /// For LaTeX and MathML: "|{0}|", or a call, which may have a number for a second argument. Null means a call of the
   /// function's name, or a power or root if it has an `exponent`.
   const char* typeset = nullptr;
-  Binding binding = Binding::kAtom;  ///< Of `sympy`.
+  Binding binding = Binding::kAtom;  ///< Of each pattern that is not a call.
 };
 
 /// The physical unit of a function's value.

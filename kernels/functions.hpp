@@ -105,35 +105,40 @@ struct Sub {
   GPSR_PARTIAL(right) { return V{} - 1; }
 };
 struct Mul {
-  GPSR_INFO("*", 2, {.sympy = "{0}*{1}", .binding = Binding::kProduct}, .is_arithmetic = true, .units = kProduct);
+  GPSR_INFO("*", 2, {.sympy = "{0}*{1}", .matlab = "{0}.*{1}", .binding = Binding::kProduct}, .is_arithmetic = true,
+            .units = kProduct);
   GPSR_VALUE(V a, V b) { return a * b; }
   GPSR_PARTIAL(left) { return b; }
   GPSR_PARTIAL(right) { return a; }
 };
 struct Div {
-  GPSR_INFO("/", 2, {.sympy = "{0}/{1}", .binding = Binding::kProduct}, .is_arithmetic = true, .units = kQuotient);
+  GPSR_INFO("/", 2, {.sympy = "{0}/{1}", .matlab = "{0}./{1}", .binding = Binding::kProduct}, .is_arithmetic = true,
+            .units = kQuotient);
   GPSR_VALUE(V a, V b) { return tainted(quotient(a, b), b); }
   GPSR_PARTIAL(left) { return M::reciprocal(b); }
   GPSR_PARTIAL(right) { return -v * M::reciprocal(b); }
 };
 struct Pow {
-  GPSR_INFO("pow", 2, {"{0}**{1}", nullptr, "pow({0}, {1})", nullptr, Binding::kPower}, .alias = "Pow",
-            .is_arithmetic = true);
+  GPSR_INFO("pow", 2, {.sympy = "{0}**{1}", .c = "pow({0}, {1})", .fortran = "predict_pow({0}, {1})",
+             .matlab = "predict_pow({0}, {1})", .excel = "{0}^{1}", .binding = Binding::kPower},
+            .alias = "Pow", .is_arithmetic = true);
   GPSR_VALUE(V a, V b) { return tainted(tainted(M::pow(a, b), a), b); }
   GPSR_PARTIAL(left) { return a == 0 ? (b == 1 ? b : (b * (b - 1) < 0 ? b / a : V{})) : b / a * v; }
   // NaN at a negative base, where the exponent cannot leave its whole number. The solver then holds it still.
   GPSR_PARTIAL(right) { return v == 0 ? V{} : v * M::log(a); }
 };
 struct Min {
-  GPSR_INFO("min", 2, {"Min({0}, {1})", "np.minimum({0}, {1})", "predict_min({0}, {1})"}, .alias = "Min",
-            .units = kSame, .is_monotonic = true);
+  GPSR_INFO("min", 2, {.sympy = "Min({0}, {1})", .python = "xp.minimum({0}, {1})", .c = "predict_min({0}, {1})",
+             .fortran = "predict_min({0}, {1})", .matlab = "predict_min({0}, {1})", .excel = "MIN({0}, {1})"},
+            .alias = "Min", .units = kSame, .is_monotonic = true);
   GPSR_VALUE(V a, V b) { return tainted(tainted(a <= b ? a : b, a), b); }
   GPSR_PARTIAL(left) { return a <= b ? V{} + 1 : V{}; }
   GPSR_PARTIAL(right) { return a <= b ? V{} : V{} + 1; }
 };
 struct Max {
-  GPSR_INFO("max", 2, {"Max({0}, {1})", "np.maximum({0}, {1})", "predict_max({0}, {1})"}, .alias = "Max",
-            .units = kSame, .is_monotonic = true);
+  GPSR_INFO("max", 2, {.sympy = "Max({0}, {1})", .python = "xp.maximum({0}, {1})", .c = "predict_max({0}, {1})",
+             .fortran = "predict_max({0}, {1})", .matlab = "predict_max({0}, {1})", .excel = "MAX({0}, {1})"},
+            .alias = "Max", .units = kSame, .is_monotonic = true);
   GPSR_VALUE(V a, V b) { return tainted(tainted(a >= b ? a : b, a), b); }
   GPSR_PARTIAL(left) { return a >= b ? V{} + 1 : V{}; }
   GPSR_PARTIAL(right) { return a >= b ? V{} : V{} + 1; }
@@ -145,109 +150,126 @@ struct Neg {
   GPSR_DERIVATIVE { return V{} - 1; }
 };
 struct Inv {
-  GPSR_INFO("inv", 1, {.sympy = "1/{0}", .binding = Binding::kProduct}, .complexity = 2, .is_arithmetic = true,
-            .units = kPower, .exponent = -1, .is_monotonic = true, .pole = 0, .parity = kOdd, .inverse = Op::kInv);
+  GPSR_INFO("inv", 1, {.sympy = "1/{0}", .matlab = "1./{0}", .binding = Binding::kProduct}, .complexity = 2,
+            .is_arithmetic = true, .units = kPower, .exponent = -1, .is_monotonic = true, .pole = 0, .parity = kOdd,
+            .inverse = Op::kInv);
   GPSR_VALUE(V a) { return tainted(1 / a, a); }
   GPSR_DERIVATIVE { return -v * v; }
 };
 struct Square {
-  GPSR_INFO("square", 1, {"{0}**2", nullptr, "pow({0}, 2.0)", nullptr, Binding::kPower}, .is_arithmetic = true,
-            .units = kPower, .exponent = 2, .range = kNotNegative, .is_monotonic = true, .turn = 0, .parity = kEven,
-            .inverse = Op::kSqrt);
+  GPSR_INFO("square", 1, {.sympy = "{0}**2", .c = "pow({0}, 2.0)", .matlab = "{0}.^2", .excel = "{0}^2",
+             .binding = Binding::kPower},
+            .is_arithmetic = true, .units = kPower, .exponent = 2, .range = kNotNegative, .is_monotonic = true,
+            .turn = 0, .parity = kEven, .inverse = Op::kSqrt);
   GPSR_VALUE(V a) { return a * a; }
   GPSR_DERIVATIVE { return a + a; }
 };
 struct Cube {
-  GPSR_INFO("cube", 1, {"{0}**3", nullptr, "pow({0}, 3.0)", nullptr, Binding::kPower}, .complexity = 2,
-            .is_arithmetic = true, .units = kPower, .exponent = 3, .is_monotonic = true, .parity = kOdd,
-            .inverse = Op::kCbrt);
+  GPSR_INFO("cube", 1, {.sympy = "{0}**3", .c = "pow({0}, 3.0)", .matlab = "{0}.^3", .excel = "{0}^3",
+             .binding = Binding::kPower},
+            .complexity = 2, .is_arithmetic = true, .units = kPower, .exponent = 3, .is_monotonic = true,
+            .parity = kOdd, .inverse = Op::kCbrt);
   GPSR_VALUE(V a) { return a * a * a; }
   GPSR_DERIVATIVE { return 3 * (a * a); }
 };
 struct Sqrt {
-  GPSR_INFO("sqrt", 1, {"sqrt({0})", "np.sqrt({0})"}, .units = kPower, .exponent = 0.5, .domain = kNotNegative,
-            .range = kNotNegative, .is_monotonic = true, .inverse = Op::kSquare);
+  GPSR_INFO("sqrt", 1, {.sympy = "sqrt({0})", .python = "xp.sqrt({0})", .matlab = "sqrt(within({0}, 0, Inf))",
+             .excel = "SQRT({0})"},
+            .units = kPower, .exponent = 0.5, .domain = kNotNegative, .range = kNotNegative, .is_monotonic = true,
+            .inverse = Op::kSquare);
   GPSR_VALUE(V a) { return M::sqrt(a); }
   GPSR_DERIVATIVE { return M::reciprocal(v + v); }
 };
 struct Cbrt {
-  GPSR_INFO("cbrt", 1, {"sign({0})*Abs({0})**(1/3)", "np.cbrt({0})", "cbrt({0})", nullptr, Binding::kProduct},
+  GPSR_INFO("cbrt", 1, {.sympy = "real_root({0}, 3)", .python = "_cbrt({0}, xp)", .c = "cbrt({0})",
+             .fortran = "predict_cbrt({0})", .matlab = "nthroot({0}, 3)", .excel = "POWER({0}, 1/3)"},
             .units = kPower, .exponent = 1.0 / 3, .is_monotonic = true, .parity = kOdd, .inverse = Op::kCube);
   GPSR_VALUE(V a) { return M::cbrt(a); }
   GPSR_DERIVATIVE { return M::reciprocal(3 * (v * v)); }
 };
 struct Abs {
-  GPSR_INFO("abs", 1, {"Abs({0})", "np.abs({0})", "fabs({0})", "|{0}|"}, .alias = "Abs", .units = kSame,
-            .range = kNotNegative, .is_monotonic = true, .turn = 0, .parity = kEven);
+  GPSR_INFO("abs", 1, {.sympy = "Abs({0})", .python = "xp.abs({0})", .c = "fabs({0})", .fortran = "abs({0})",
+             .matlab = "abs({0})", .excel = "ABS({0})", .typeset = "|{0}|"},
+            .alias = "Abs", .units = kSame, .range = kNotNegative, .is_monotonic = true, .turn = 0, .parity = kEven);
   GPSR_VALUE(V a) { return M::abs(a); }
   GPSR_DERIVATIVE { return a < 0 ? V{} - 1 : V{} + 1; }
 };
 struct Exp {
-  GPSR_INFO("exp", 1, {"exp({0})", "np.exp({0})"}, .range = kNotNegative, .is_monotonic = true, .inverse = Op::kLog);
+  GPSR_INFO("exp", 1, {.sympy = "exp({0})", .python = "xp.exp({0})", .excel = "EXP({0})"}, .range = kNotNegative,
+            .is_monotonic = true, .inverse = Op::kLog);
   GPSR_VALUE(V a) { return tainted(M::exp(a), a); }
   GPSR_DERIVATIVE { return v; }
 };
 struct Log {
-  GPSR_INFO("log", 1, {"log({0})", "np.log({0})", nullptr, "ln({0})"}, .alias = "ln", .domain = kNotNegative,
-            .is_monotonic = true, .inverse = Op::kExp);
+  GPSR_INFO("log", 1, {.sympy = "log({0})", .python = "xp.log({0})", .matlab = "log(within({0}, 0, Inf))",
+             .excel = "LN({0})", .typeset = "ln({0})"},
+            .alias = "ln", .domain = kNotNegative, .is_monotonic = true, .inverse = Op::kExp);
   GPSR_VALUE(V a) { return M::log(a); }
   GPSR_DERIVATIVE { return M::reciprocal(a); }
 };
 struct Sin {
-  GPSR_INFO("sin", 1, {"sin({0})", "np.sin({0})"}, .range = {-1, 1}, .is_monotonic = true, .period = 2 * kPi,
-            .turn = kPi / 2, .parity = kOdd, .inverse = Op::kAsin);
+  GPSR_INFO("sin", 1, {.sympy = "sin({0})", .python = "xp.sin({0})", .excel = "SIN({0})"}, .range = {-1, 1},
+            .is_monotonic = true, .period = 2 * kPi, .turn = kPi / 2, .parity = kOdd, .inverse = Op::kAsin);
   GPSR_VALUE(V a) { return M::sin(a); }
   GPSR_DERIVATIVE { return M::cos(a); }
 };
 struct Cos {
-  GPSR_INFO("cos", 1, {"cos({0})", "np.cos({0})"}, .range = {-1, 1}, .is_monotonic = true, .period = 2 * kPi,
-            .turn = 0, .parity = kEven, .inverse = Op::kAcos);
+  GPSR_INFO("cos", 1, {.sympy = "cos({0})", .python = "xp.cos({0})", .excel = "COS({0})"}, .range = {-1, 1},
+            .is_monotonic = true, .period = 2 * kPi, .turn = 0, .parity = kEven, .inverse = Op::kAcos);
   GPSR_VALUE(V a) { return M::cos(a); }
   GPSR_DERIVATIVE { return -M::sin(a); }
 };
 struct Tan {
-  GPSR_INFO("tan", 1, {"tan({0})", "np.tan({0})"}, .is_monotonic = true, .period = kPi, .pole = kPi / 2,
-            .parity = kOdd, .inverse = Op::kAtan);
+  GPSR_INFO("tan", 1, {.sympy = "tan({0})", .python = "xp.tan({0})", .excel = "TAN({0})"}, .is_monotonic = true,
+            .period = kPi, .pole = kPi / 2, .parity = kOdd, .inverse = Op::kAtan);
   GPSR_VALUE(V a) { return M::tan(a); }
   GPSR_DERIVATIVE { return 1 + v * v; }
 };
 struct Asin {
-  GPSR_INFO("asin", 1, {"asin({0})", "np.arcsin({0})", nullptr, "arcsin({0})"}, .alias = "arcsin", .domain = {-1, 1},
-            .range = {-kPi / 2, kPi / 2}, .is_monotonic = true, .parity = kOdd, .inverse = Op::kSin);
+  GPSR_INFO("asin", 1, {.sympy = "asin({0})", .python = "xp.arcsin({0})", .matlab = "asin(within({0}, -1, 1))",
+             .excel = "ASIN({0})", .typeset = "arcsin({0})"},
+            .alias = "arcsin", .domain = {-1, 1}, .range = {-kPi / 2, kPi / 2}, .is_monotonic = true, .parity = kOdd,
+            .inverse = Op::kSin);
   GPSR_VALUE(V a) { return M::asin(a); }
   GPSR_DERIVATIVE { return M::reciprocal(M::sqrt((1 - a) * (1 + a))); }
 };
 struct Acos {
-  GPSR_INFO("acos", 1, {"acos({0})", "np.arccos({0})", nullptr, "arccos({0})"}, .alias = "arccos", .domain = {-1, 1},
-            .range = {0, kPi}, .is_monotonic = true, .inverse = Op::kCos);
+  GPSR_INFO("acos", 1, {.sympy = "acos({0})", .python = "xp.arccos({0})", .matlab = "acos(within({0}, -1, 1))",
+             .excel = "ACOS({0})", .typeset = "arccos({0})"},
+            .alias = "arccos", .domain = {-1, 1}, .range = {0, kPi}, .is_monotonic = true, .inverse = Op::kCos);
   GPSR_VALUE(V a) { return M::acos(a); }
   GPSR_DERIVATIVE { return -M::reciprocal(M::sqrt((1 - a) * (1 + a))); }
 };
 struct Atan {
-  GPSR_INFO("atan", 1, {"atan({0})", "np.arctan({0})", nullptr, "arctan({0})"}, .alias = "arctan",
-            .range = {-kPi / 2, kPi / 2}, .is_monotonic = true, .parity = kOdd, .inverse = Op::kTan);
+  GPSR_INFO("atan", 1, {.sympy = "atan({0})", .python = "xp.arctan({0})", .excel = "ATAN({0})",
+             .typeset = "arctan({0})"},
+            .alias = "arctan", .range = {-kPi / 2, kPi / 2}, .is_monotonic = true, .parity = kOdd, .inverse = Op::kTan);
   GPSR_VALUE(V a) { return tainted(M::atan(a), a); }
   GPSR_DERIVATIVE { return M::reciprocal(1 + a * a); }
 };
 struct Sinh {
-  GPSR_INFO("sinh", 1, {"sinh({0})", "np.sinh({0})"}, .is_monotonic = true, .parity = kOdd);
+  GPSR_INFO("sinh", 1, {.sympy = "sinh({0})", .python = "xp.sinh({0})", .excel = "SINH({0})"}, .is_monotonic = true,
+            .parity = kOdd);
   GPSR_VALUE(V a) { return M::sinh(a); }
   GPSR_DERIVATIVE { return M::cosh(a); }
 };
 struct Cosh {
-  GPSR_INFO("cosh", 1, {"cosh({0})", "np.cosh({0})"}, .range = {1, kInfinity}, .is_monotonic = true, .turn = 0,
-            .parity = kEven);
+  GPSR_INFO("cosh", 1, {.sympy = "cosh({0})", .python = "xp.cosh({0})", .excel = "COSH({0})"}, .range = {1, kInfinity},
+            .is_monotonic = true, .turn = 0, .parity = kEven);
   GPSR_VALUE(V a) { return M::cosh(a); }
   GPSR_DERIVATIVE { return M::sinh(a); }
 };
 struct Tanh {
-  GPSR_INFO("tanh", 1, {"tanh({0})", "np.tanh({0})"}, .range = {-1, 1}, .is_monotonic = true, .parity = kOdd);
+  GPSR_INFO("tanh", 1, {.sympy = "tanh({0})", .python = "xp.tanh({0})", .excel = "TANH({0})"}, .range = {-1, 1},
+            .is_monotonic = true, .parity = kOdd);
   GPSR_VALUE(V a) { return tainted(M::tanh(a), a); }
   GPSR_DERIVATIVE { return (1 - v) * (1 + v); }
 };
 struct Relu {
-  GPSR_INFO("relu", 1, {"Max({0}, 0)", "np.maximum({0}, 0.0)", "predict_max({0}, 0.0)", "max({0}, 0)"}, .units = kSame,
-            .range = kNotNegative, .is_monotonic = true);
+  GPSR_INFO("relu", 1, {.sympy = "Max({0}, 0)", .python = "xp.clip({0}, 0.0, None)", .c = "predict_max({0}, 0.0)",
+             .fortran = "predict_max({0}, 0d0)", .matlab = "predict_max({0}, 0)", .excel = "MAX({0}, 0)",
+             .typeset = "max({0}, 0)"},
+            .units = kSame, .range = kNotNegative, .is_monotonic = true);
   GPSR_VALUE(V a) { return tainted(a > 0 ? a : V{}, a); }
   GPSR_DERIVATIVE { return a > 0 ? V{} + 1 : V{}; }
 };

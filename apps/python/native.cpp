@@ -18,6 +18,7 @@
 #include "engine/config/version.hpp"
 #include "engine/fit/problem.hpp"
 #include "engine/formula/print/exports.hpp"
+#include "engine/results/export.hpp"
 #include "engine/results/formats.hpp"
 #include "engine/results/saved_model.hpp"
 #include "engine/run/fit_run.hpp"
@@ -96,8 +97,20 @@ std::pair<std::string, std::string> fit_one(const NamedArrays& columns, const st
   return {result_json(results), fit_json(fit, results)};
 }
 
-std::string typeset(const std::string& expression, const std::vector<std::string>& symbols, int digits) {
-  return wrapping_mathml(parse(expression, symbols).with_digits(digits), symbols);
+/// A variable's column, its symbol, and its category if it is an indicator.
+using VariableFields = std::tuple<std::string, std::string, std::optional<std::string>>;
+
+std::string typeset(const std::string& expression, const std::vector<VariableFields>& fields, int digits) {
+  std::vector<Variable> variables;
+  variables.reserve(fields.size());
+  for (const auto& [column, symbol, category] : fields) {
+    variables.push_back({column, symbol, category ? CellKind::kCategory : CellKind::kNumber, category.value_or("")});
+  }
+  return wrapping_mathml(parse(expression, symbols_of(variables)).with_digits(digits), mathml_names(variables));
+}
+
+std::string export_text(const std::string& result, const std::string& format, std::optional<int> complexity) {
+  return export_model(model_from_text(result, complexity), format, "format").text;
 }
 
 using Fits = std::vector<std::tuple<double, int, int>>;
@@ -134,6 +147,7 @@ void bind(nb::module_& module) {
              nb::arg().noconvert(), WithoutGil());
   module.def("fit_one", fit_one, WithoutGil());
   module.def("mathml", typeset);
+  module.def("export", export_text, nb::arg(), nb::arg(), nb::arg().none());
   module.def(
       "expression",
       [](const std::string& result, std::optional<int> complexity) { return model_from_text(result, complexity).text; },

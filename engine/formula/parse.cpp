@@ -14,8 +14,11 @@
 namespace gpsr {
 namespace {
 
-constexpr std::size_t kMaxLength = 50000;
-constexpr int kMaxNesting = 200;
+constexpr std::size_t kMaxTypedLength = 50000;
+/// What gpsr has printed is limited in nodes alone, since a column's name may have any length.
+constexpr int kMaxParsedNodes = 25000;
+/// A printed node nests at most twice, as in `-(-a)`, and the finish may add a few nodes to a tree.
+constexpr int kMaxNesting = 2 * kMaxNodes + 16;
 constexpr std::size_t kContext = 50;  ///< Bytes shown on each side of a mistake.
 
 std::optional<Op> function_named(std::string_view name) {
@@ -50,6 +53,11 @@ bool starts_with_letter(std::string_view text) {
 
 bool is_literal(const Expression& expression, double value) { return expression == Expression::literal(value); }
 
+std::string_view checked_length(std::string_view typed) {
+  if (typed.size() <= kMaxTypedLength) return typed;
+  throw InputError(fmt::format("the formula is {} bytes long, and the limit is {}.", typed.size(), kMaxTypedLength));
+}
+
 class Parser {
  public:
   /// With no `parameters`, an unknown name is a mistake.
@@ -57,12 +65,12 @@ class Parser {
       : text_(text), variables_(variables), parameters_(parameters) {}
 
   Expression formula() {
-    if (text_.size() > kMaxLength) {
-      throw InputError(fmt::format("the formula is {} bytes long, and the limit is {}.", text_.size(), kMaxLength));
-    }
     Expression result = sum();
     if (peek() == ')') fail(at_, "this \")\" closes nothing");
     if (at_ < text_.size()) fail_after_operand();
+    if (result.size() > kMaxParsedNodes) {
+      throw InputError(fmt::format("the formula has {} nodes, and the limit is {}.", result.size(), kMaxParsedNodes));
+    }
     return result;
   }
 
@@ -86,7 +94,7 @@ class Parser {
     return result;
   }
 
-  /// `sign(a)*Abs(a)**(1/3)`, which is how `cbrt` prints. The table has no `sign` of its own.
+  /// `sign(a)*Abs(a)**(1/3)`, which is how older results hold `cbrt`. The table has no `sign` of its own.
   std::optional<Expression> printed_cube_root() {
     peek();
     const std::size_t start = at_;
@@ -158,7 +166,7 @@ class Parser {
     if (function_named(name)) fail(start, fmt::format("{0} is a function, so write {0}(...)", name));
     if (parameters_ == nullptr) {
       if (name == "E") return Expression::literal(std::numbers::e);
-      fail(start, fmt::format("\"{}\" is not one of the variables", name));
+      fail(start, quote(name) + " is not one of the variables");
     }
     const auto place = std::ranges::find(*parameters_, name) - parameters_->begin();
     if (place == std::ssize(*parameters_)) parameters_->emplace_back(name);
@@ -167,6 +175,7 @@ class Parser {
 
   Expression call(std::string_view name, std::size_t start) {
     if (name == "sign") fail_on_sign(start);
+    if (name == "real_root") return real_root(start);
     const std::optional<Op> op = name == "log10" ? Op::kLog : function_named(name);
     if (!op) {
       fail(start, fmt::format(R"("{0}" is not a function. For a product write "{0}*(". The functions are {1})", name,
@@ -184,6 +193,15 @@ class Parser {
     }
     if (!is_binary(*op)) result = Expression::call(*op, std::move(result));
     return name == "log10" ? std::move(result) / Expression::literal(std::numbers::ln10) : std::move(result);
+  }
+
+  /// `real_root(a, 3)`, which is how `cbrt` prints. SymPy's own `cbrt` is complex for a negative argument.
+  Expression real_root(std::size_t start) {
+    const std::size_t opening = at_++;
+    Expression argument = sum();
+    if (!accept(",") || !is_literal(sum(), 3)) fail(start, "real_root is known only as the cube root real_root(a, 3)");
+    close(opening);
+    return Expression::call(Op::kCbrt, std::move(argument));
   }
 
   /// The next character after any spaces, or zero at the end.
@@ -248,16 +266,16 @@ class Parser {
 Expression parse(std::string_view text, std::span<const std::string> symbols) {
   std::vector<Variable> variables;
   for (const std::string& symbol : symbols) variables.push_back({.symbol = symbol});
-  return parse_typed(text, variables);
+  return Parser(text, variables, nullptr).formula();
 }
 
 Expression parse_typed(std::string_view text, std::span<const Variable> variables) {
-  return Parser(text, variables, nullptr).formula();
+  return Parser(checked_length(text), variables, nullptr).formula();
 }
 
 ParametricFormula parse_with_parameters(std::string_view text, std::span<const Variable> variables) {
   ParametricFormula formula;
-  formula.expression = Parser(text, variables, &formula.parameters).formula();
+  formula.expression = Parser(checked_length(text), variables, &formula.parameters).formula();
   return formula;
 }
 

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "engine/support/encoding.hpp"
 #include "engine/support/strings.hpp"
 
 namespace gpsr {
@@ -30,12 +29,7 @@ bool is_identifier(std::string_view name) {
 /// A character in ASCII letters and digits, with `_` for whatever parts words.
 std::string spell(char32_t code) {
   if (is_word_character(code)) return {static_cast<char>(code)};
-  if (code >= U'α' && code <= U'ω') return std::string(kGreek[code - U'α']);
-  if (code >= U'Α' && code <= U'Ω') {
-    std::string name(kGreek[code - U'Α']);
-    name.front() = static_cast<char>(name.front() - 'a' + 'A');
-    return name;
-  }
+  if (std::string name = greek_name(code); !name.empty()) return name;
   if (code >= U'À' && code <= U'ÿ') return {kLatin[code - U'À']};
   if (code >= U'₀' && code <= U'₉') return {static_cast<char>('0' + code - U'₀')};
   if (code == U'²' || code == U'³') return {static_cast<char>('2' + code - U'²')};
@@ -45,8 +39,8 @@ std::string spell(char32_t code) {
 
 std::string to_identifier(std::string_view column, std::size_t position) {
   std::string name;
-  while (!column.empty()) {
-    for (const char c : spell(take_code_point(column))) {
+  for (const char32_t code : code_points(column)) {
+    for (const char c : spell(code)) {
       if (c != '_' || (!name.empty() && name.back() != '_')) name += c;
     }
   }
@@ -56,6 +50,14 @@ std::string to_identifier(std::string_view column, std::size_t position) {
 }
 
 }  // namespace
+
+std::string greek_name(char32_t letter) {
+  if (letter >= U'α' && letter <= U'ω') return std::string(kGreek[letter - U'α']);
+  if (letter < U'Α' || letter > U'Ω') return "";
+  std::string name(kGreek[letter - U'Α']);
+  name.front() = static_cast<char>(name.front() - 'a' + 'A');
+  return name;
+}
 
 std::vector<Variable> name_variables(std::span<const std::string> columns) {
   std::vector<Variable> variables;

@@ -30,6 +30,9 @@ std::string meaning_of(const Variable& variable);
 /// Whether Python, SymPy's `sympify` or gpsr's own formulas give the name a meaning.
 bool is_reserved(std::string_view name);
 
+/// "alpha" for α and "Delta" for Δ. Empty for a character that is no Greek letter.
+std::string greek_name(char32_t letter);
+
 /// A distinct symbol for each of these distinct columns. An ASCII identifier that is not reserved is its own; a
 /// reserved one gains `_`; any other name is spelled in ASCII, as `T_K` for "T (K)", and numbered if that is taken.
 std::vector<Variable> name_variables(std::span<const std::string> columns);

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "engine/config/load.hpp"
 #include "engine/formula/parse.hpp"
 #include "engine/formula/symbols.hpp"
 #include "engine/results/formats.hpp"
+#include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
@@ -75,15 +78,24 @@ Mixture mixture_in(const Json& result, const Json& row, const std::vector<std::s
   return mixture;
 }
 
+Variable variable_in(const Json& entry, const std::string& file) {
+  constexpr std::array<std::string_view, 5> kKinds{"number", "date", "time", "boolean", "category"};  // As in CellKind.
+  const std::string kind = entry.value("kind", "number");
+  const auto place = std::ranges::find(kKinds, kind) - kKinds.begin();
+  if (place == std::ssize(kKinds)) {
+    throw InputError(fmt::format("{}: a variable is of the kind {}. Use a newer gpsr.", file, quote(kind)));
+  }
+  return {entry.at("column").get<std::string>(), entry.at("symbol").get<std::string>(), static_cast<CellKind>(place),
+          entry.value("reference", "")};
+}
+
 SavedModel read_model(const Json& result, std::optional<int> complexity, const std::string& file) {
   if (const int version = result.at("format_version").get<int>(); version > kResultFormatVersion) {
     throw InputError(fmt::format("{}: its format is version {}, and this gpsr reads up to {}. Use a newer gpsr.", file,
                                  version, kResultFormatVersion));
   }
   std::vector<Variable> variables;
-  for (const Json& entry : result.at("variables")) {
-    variables.push_back({entry.at("column").get<std::string>(), entry.at("symbol").get<std::string>()});
-  }
+  for (const Json& entry : result.at("variables")) variables.push_back(variable_in(entry, file));
   const DataConfig reading = reading_of(result, file);
   const Json& row = choose_row(result, complexity, file);
   SavedModel model{.text = row.at("expression").get<std::string>(),

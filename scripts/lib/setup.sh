@@ -9,8 +9,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
   build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev librandom123-dev
     libsleef-dev libspdlog-dev nlohmann-json3-dev zlib1g-dev)
   python_packages=(python3-dev python3-venv)
-  test_packages=(libboost-context-dev libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin)
+  test_packages=(gfortran libboost-context-dev libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin)
   lint_packages=(clang-format-22 clang-tidy-22 git libclang-rt-22-dev libomp-22-dev shellcheck)
+  export_packages=(libreoffice-calc-nogui octave)
   fuzz_packages=(clang-22 libclang-rt-22-dev)
 }
 

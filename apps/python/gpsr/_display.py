@@ -11,11 +11,14 @@ ALTERNATIVES = 3
 
 def result_html(result: dict[str, Any]) -> str:
     """The pick, and the front with the pick in bold. Formulas are MathML, which needs no script."""
-    symbols = [variable["symbol"] for variable in result["variables"]]
+    variables = [
+        (entry["column"], entry["symbol"], entry["reference"] if entry.get("kind") == "category" else None)
+        for entry in result["variables"]
+    ]
     figures = [key for key in ("mse", "r2", "validation_mse", "validation_r2") if key in result["best"]]
 
     def formula(model: dict[str, Any]) -> str:
-        return _native.mathml(model["expression"], symbols, DIGITS)
+        return _native.mathml(model["expression"], variables, DIGITS)
 
     def figure(model: dict[str, Any], key: str) -> str:
         return "-" if model[key] is None else format(model[key], "z.6f" if key.endswith("r2") else ".3e")

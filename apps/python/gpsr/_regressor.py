@@ -134,11 +134,17 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         """The pick, or the front's formula of that complexity, as a SymPy expression."""
         import sympy
 
-        return sympy.sympify(_native.expression(self._result_text(), choice(complexity)))
+        # SymPy's own real_root allows for complex arguments with a Piecewise, which is harder to read and to simplify.
+        roots = {"real_root": lambda a, degree: sympy.sign(a) * sympy.Abs(a) ** sympy.Rational(1, degree)}
+        return sympy.sympify(_native.expression(self._result_text(), choice(complexity)), roots)
 
     def latex(self, complexity: int | None = None) -> str:
         """The same as an equation for LaTeX's math mode, as `gpsr export` writes it."""
         return _native.latex(self._result_text(), choice(complexity))
+
+    def export(self, format: str, complexity: int | None = None) -> str:
+        """The same in any format of `gpsr export`, such as "python", "fortran" or "excel"."""
+        return _native.export(self._result_text(), format, choice(complexity))
 
     @property
     def expression_(self) -> str:

@@ -90,6 +90,12 @@ struct Layout {
 
 }  // namespace
 
+std::string_view without_unit(std::string_view name) {
+  const std::size_t start = name.rfind(name.ends_with(')') ? " (" : " [");
+  const bool has_unit = (name.ends_with(')') || name.ends_with(']')) && start != std::string_view::npos && start > 0;
+  return has_unit ? name.substr(0, start) : name;
+}
+
 std::string lay_out(const Expression& expression, std::span<const std::string> names, const Markup& markup) {
   const Layout layout{markup};
   std::vector<Box> stack;

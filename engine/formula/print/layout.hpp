@@ -29,6 +29,9 @@ struct Markup {
   bool has_plain_calls = false;  ///< As in a formula's text: `log(x)^2`, and not `(ln(x))^2`.
 };
 
+/// "f (Hz)" is "f", or an exponent would seem to be the unit's.
+std::string_view without_unit(std::string_view name);
+
 /// `names` are the variables, in that markup. Numbers keep all their digits.
 std::string lay_out(const Expression& expression, std::span<const std::string> names, const Markup& markup);
 

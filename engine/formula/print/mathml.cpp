@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "engine/formula/print/exports.hpp"
 #include "engine/formula/print/layout.hpp"
@@ -33,6 +35,23 @@ constexpr Markup kMathml{.number = "<mn>{}</mn>",
                          .has_plain_calls = true};
 
 }  // namespace
+
+std::vector<std::string> mathml_names(std::span<const Variable> variables) {
+  std::map<std::string_view, int> uses;
+  for (const Variable& variable : variables) ++uses[without_unit(variable.column)];
+  std::vector<std::string> names;
+  for (const Variable& variable : variables) {
+    const std::string_view name = without_unit(variable.column);
+    if (variable.kind == CellKind::kCategory) {
+      names.push_back(fmt::format("[{} = {}]", variable.column, variable.reference));
+    } else if (std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; })) {
+      names.push_back(variable.symbol);
+    } else {
+      names.emplace_back(uses[name] > 1 ? variable.column : name);
+    }
+  }
+  return names;
+}
 
 std::string mathml(const Expression& expression, std::span<const std::string> symbols) {
   std::vector<std::string> names;

@@ -11,6 +11,7 @@ namespace {
 struct Printed {
   std::string text;
   Binding binding;
+  bool is_constant = true;
 };
 
 Printed print_number(double value, const Language& language) {
@@ -19,22 +20,23 @@ Printed print_number(double value, const Language& language) {
 }
 
 /// For the argument whose placeholder is at `position` in the function's text.
-bool needs_parentheses(const Printed& function, std::size_t position, const Printed& argument) {
-  // A power groups from the right, and all else from the left.
+bool needs_parentheses(const Printed& function, std::size_t position, const Printed& argument,
+                       const Language& language) {
+  // All but a power groups from the left.
   if (position == 0) {
     return function.binding == Binding::kPower ? argument.binding != Binding::kAtom
                                                : argument.binding < function.binding;
   }
   const std::string_view before(function.text.data(), position);
   if (before.ends_with('(') || before.ends_with(", ")) return false;
+  if (function.binding == Binding::kSign && language.sign_binds_before_power) return argument.binding != Binding::kAtom;
   return argument.binding <= function.binding || argument.text.starts_with('-');
 }
 
-Printed print_call(const Notations& notations, const Language& language, std::span<const Printed> arguments) {
-  const char* const own = notations.*language.functions;
-  const Printed function = own == nullptr || own == notations.sympy ? Printed{notations.sympy, notations.binding}
-                                                                    : Printed{own, Binding::kAtom};
-  const std::string_view pattern = function.text;
+Printed print_call(Op op, const Language& language, std::span<const Printed> arguments) {
+  const std::string_view pattern = pattern_of(op, language.functions);
+  const bool is_call = pattern.ends_with(')');
+  Printed function{std::string(pattern), is_call ? Binding::kAtom : info(op).notations.binding};
   std::string text;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] != '{') {
@@ -42,13 +44,24 @@ Printed print_call(const Notations& notations, const Language& language, std::sp
       continue;
     }
     const Printed& argument = arguments[pattern[i + 1] - '0'];
-    text += needs_parentheses(function, i, argument) ? "(" + argument.text + ")" : argument.text;
+    if (is_call && argument.is_constant && language.constant_argument) {
+      text += language.constant_argument(argument.text);
+    } else {
+      text += needs_parentheses(function, i, argument, language) ? "(" + argument.text + ")" : argument.text;
+    }
+    function.is_constant = function.is_constant && argument.is_constant;
     i += 2;
   }
-  return {std::move(text), function.binding};
+  function.text = std::move(text);
+  return function;
 }
 
 }  // namespace
+
+std::string_view pattern_of(Op op, const char* Notations::* functions) {
+  const Notations& notations = info(op).notations;
+  return notations.*functions != nullptr ? notations.*functions : notations.sympy;
+}
 
 std::string print(const Expression& expression, std::span<const std::string> symbols, int digits) {
   const auto number = [digits](double size) { return size == std::numbers::pi ? "pi" : format_number(size, digits); };
@@ -59,11 +72,11 @@ std::string print(const Expression& expression, std::span<const std::string> sym
   std::vector<Printed> stack;
   for (const Expression::Node& node : expression.nodes()) {
     if (node.op == Op::kVariable) {
-      stack.push_back({symbols[node.index], Binding::kAtom});
+      stack.push_back({symbols[node.index], Binding::kAtom, false});
     } else if (is_number(node.op)) {
       stack.push_back(print_number(node.value, language));
     } else {
-      Printed call = print_call(info(node.op).notations, language, std::span(stack).last(arity(node.op)));
+      Printed call = print_call(node.op, language, std::span(stack).last(arity(node.op)));
       stack.resize(stack.size() - arity(node.op));
       stack.push_back(std::move(call));
     }

@@ -14,12 +14,19 @@ namespace gpsr {
 /// same values. A parameter prints as its value.
 std::string print(const Expression& expression, std::span<const std::string> symbols, int digits = kAllDigits);
 
-/// Another language with Python's operators.
+/// Another language with infix operators. A power within a power is always bracketed, so it may group either way.
 struct Language {
   const char* Notations::* functions;
   std::function<std::string(double)> number;  ///< Of one that is not negative.
+  bool sign_binds_before_power = false;       ///< `-a^2` would be the square of `-a`.
+  /// If set, it wraps each argument of a call that reads no variable.
+  std::function<std::string(const std::string&)> constant_argument;
 };
 
+/// The pattern of a function in that language.
+std::string_view pattern_of(Op op, const char* Notations::* functions);
+
+/// The `symbols` must need no parentheses.
 std::string print(const Expression& expression, std::span<const std::string> symbols, const Language& language);
 
 /// An expression with what an export calls its variables and its value.

@@ -25,7 +25,12 @@ MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none
 
 FUNCTIONS = {name: getattr(np, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")}
 FUNCTIONS |= {"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "sign": np.sign, "pi": np.pi}
-FUNCTIONS |= {"Abs": np.abs, "Min": np.minimum, "Max": np.maximum}
+FUNCTIONS |= {
+    "Abs": np.abs,
+    "Min": np.minimum,
+    "Max": np.maximum,
+    "real_root": lambda x, degree: {3: np.cbrt}[degree](x),
+}
 
 
 class Lab:

@@ -1,17 +1,14 @@
 """`gpsr predict`, and each export run in its own language against it."""
 
-import csv
-import ctypes
+import datetime
 import json
-import os
 import re
-import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
-import sympy
+from languages import export, gpsr, in_c, in_fortran, in_python, in_sympy, predict, write_run, write_table
 
-GPSR = os.environ.get("GPSR", "build/release/bin/gpsr")
 HOSTILE = [
     "<script>",
     "=1+1",
@@ -30,60 +27,6 @@ HOSTILE = [
 ]
 
 
-def gpsr(*arguments, status=0):
-    done = subprocess.run([GPSR, *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done
-
-
-def write_table(path, columns):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
-    return path
-
-
-def write_run(folder, *formulas, symbols="abc", **fields):
-    """The results of a run whose front has these formulas, of complexity 1, 2 and so on. The last is the pick."""
-    front = [{"expression": formula, "complexity": i + 1} for i, formula in enumerate(formulas)]
-    variables = [{"column": symbol, "symbol": symbol} for symbol in symbols]
-    result = {"format_version": 1, "target": "y", "variables": variables, "best": front[-1], "front": front}
-    (folder / "result.json").write_text(json.dumps(result | fields))
-    return folder
-
-
-def predict(run, table, *options):
-    header, *lines = gpsr("predict", run, table, *options).stdout.splitlines()
-    assert header == "prediction"
-    return [float(line) for line in lines]
-
-
-def export(run, language, *options):
-    return gpsr("export", run, "--format", language, *options).stdout
-
-
-def in_python(run, inputs):
-    module = {}
-    exec(export(run, "python"), module)
-    with np.errstate(invalid="ignore"):
-        return list(np.atleast_1d(module["predict"](*inputs.values())))
-
-
-def in_c(run, inputs):
-    (run / "model.c").write_text(export(run, "c"), encoding="utf-8")
-    flags = ["-std=gnu99", "-pedantic", "-trigraphs", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
-    subprocess.run(["cc", *flags, run / "model.c", "-o", run / "model.so", "-lm"], check=True)
-    function = ctypes.CDLL(run / "model.so").predict
-    function.restype = ctypes.c_double
-    return [function(*map(ctypes.c_double, row)) for row in list(zip(*inputs.values(), strict=True)) or [()]]
-
-
-def in_sympy(run, inputs):
-    formula = sympy.sympify(export(run, "sympy"))
-    assert {symbol.name for symbol in formula.free_symbols} == set(inputs)
-    rows = list(zip(*inputs.values(), strict=True)) or [()]
-    return [float(formula.subs(dict(zip(map(sympy.Symbol, inputs), row, strict=True)))) for row in rows]
-
-
 @pytest.mark.parametrize(
     ("formula", "value", "latex"),
     [
@@ -94,6 +37,7 @@ def in_sympy(run, inputs):
         ("a/(b/c)", 4, r"\frac{a}{\frac{b}{c}}"),
         ("(c**3)**c", 64, r"\left(c^{3}\right)^{c}"),
         ("sign(-a)*Abs(-a)**(1/3)", -2, r"\sqrt[3]{-a}"),
+        ("real_root(-a, 3)**c", 4, r"\left(\sqrt[3]{-a}\right)^{c}"),
         ("1/4*c**(-1)*(-3)", -0.375, r"\frac{1}{4} \, c^{-1} \, \left(-3\right)"),
         ("2.5e-07*(a + b)*2", 6e-6, r"2.5 \times 10^{-7} \, \left(a + b\right) \cdot 2"),
         ("cos(pi*c)**2", 1, r"\left(\cos\left(\pi \, c\right)\right)^{2}"),
@@ -105,28 +49,9 @@ def test_every_export_keeps_signs_and_precedence(tmp_path, formula, value, latex
     row = {"a": [8], "b": [4], "c": [2]}
     inputs = {name: row[name] for name in row if re.search(rf"\b{name}\b", formula)}
     assert predict(run, write_table(tmp_path / "data.csv", row)) == pytest.approx([value], rel=1e-15)
-    for language in (in_python, in_c, in_sympy):
+    for language in (in_python, in_c, in_fortran, in_sympy):
         assert language(run, inputs) == pytest.approx([value], rel=1e-15), language.__name__
     assert export(run, "latex") == f"y = {latex}\n"
-
-
-def test_every_function_gives_what_predict_does(tmp_path):
-    table = write_table(tmp_path / "data.csv", {"a": [0.5], "b": [0.5], "c": [0.5], "y": [1]})
-    known = gpsr("fit", table, "--formula", "nothing(a)", status=2).stderr
-    names = re.search(r"The functions are (.*)\.", known)[1].split(", ")
-    assert {"pow", "sin", "relu"} < set(names)
-    terms = []
-    for i, name in enumerate(names):
-        refusal = subprocess.run([GPSR, "fit", table, "--formula", f"{name}(a)"], capture_output=True, text=True).stderr
-        terms.append(f"{i + 1.5}*{name}({'a, c' if 'takes two' in refusal else 'a'})")
-    # As a search would print them.
-    fitted = gpsr("fit", table, "--formula", " + ".join([*terms, "Max(b, 0)", "Abs(b)*b**3"])).stdout
-    run = write_run(tmp_path, fitted.splitlines()[-1].removeprefix("y = "))
-    random = np.random.default_rng(1)
-    inputs = {"a": random.uniform(0.1, 0.9, 9), "b": random.uniform(-1, 1, 9), "c": random.uniform(0, 1, 9)}
-    expected = predict(run, write_table(tmp_path / "data.csv", inputs))
-    for language in (in_python, in_c, in_sympy):
-        assert language(run, inputs) == pytest.approx(expected, rel=1e-14), language.__name__
 
 
 def test_no_export_hides_an_invalid_value(tmp_path):
@@ -171,6 +96,104 @@ def test_predictions_give_each_stored_mse_again(tmp_path):
         assert language(run, {"T_K": [-8]}) == pytest.approx([-2])
 
 
+def python_function(run):
+    module = {}
+    exec(export(run, "python"), module)
+    return module["predict"]
+
+
+class Tensor:
+    """As strict as PyTorch's: its functions take no plain number, and NumPy may not copy it."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __dlpack__(self):
+        raise AssertionError("the gradient is lost")
+
+    __array__ = __dlpack__
+
+    def __mul__(self, other):
+        return Tensor(self.values * getattr(other, "values", other))
+
+    def __pow__(self, other):
+        return Tensor(self.values**other)
+
+
+class TensorModule:
+    asarray = Tensor
+
+    def __getattr__(self, name):
+        if name == "cbrt":
+            raise AttributeError(name)
+        return lambda *tensors: Tensor(getattr(np, name)(*(tensor.values for tensor in tensors)))
+
+
+def test_python_computes_with_the_array_module_that_it_is_given(tmp_path):
+    function = python_function(write_run(tmp_path, "real_root(a, 3)*Min(b, 2)*cos(2*pi)"))
+    assert function(Tensor(np.array([-8, 27])), [1, 5], xp=TensorModule()).values == pytest.approx([-2, 6])
+    assert function(b=[1, 5], a=[-8, 27]) == pytest.approx([-2, 6])
+
+
+def test_a_python_argument_may_be_named_as_the_array_module_is(tmp_path):
+    function = python_function(write_run(tmp_path, "sqrt(xp) - xp_", symbols=["xp", "xp_"]))
+    assert function(xp=9, xp_=1) == function(9, 1, xp__=np) == 2
+
+
+NOON = datetime.datetime(2023, 12, 2, 12)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "expected"),
+    [
+        ("date", "2023-12-02T12:00:00", 1.5),
+        ("date", ["2023-12-02T14:00:00+02:00", " 2023-11-30", "", None], [1.5, -1, np.nan, np.nan]),
+        ("date", [NOON, NOON.date()], [1.5, 1]),
+        *(("date", np.array([NOON, "NaT"], f"datetime64[{unit}]"), [1.5, np.nan]) for unit in ("h", "s", "ns")),
+        ("date", np.array([[NOON]], "datetime64[D]"), [[1]]),
+        ("date", pd.Series([NOON, None]).dt.tz_localize("Etc/GMT-6"), [1.25, np.nan]),
+        ("date", [1.5], [1.5]),
+        ("time", ["9:30", "00:01:02.5"], [34200, 62.5]),
+        ("time", [datetime.time(0, 1, 2, 500000), datetime.timedelta(hours=1)], [62.5, 3600]),
+        ("time", pd.to_timedelta(["1h", None]).as_unit("ns"), [3600, np.nan]),
+        ("boolean", [True, "No", " TRUE", False], [1, 0, 1, 0]),
+        ("boolean", pd.Series([True, None], dtype="boolean"), [1, np.nan]),
+    ],
+)
+def test_python_takes_a_column_in_each_of_its_usual_types(tmp_path, kind, cells, expected):
+    variables = [{"column": "a", "symbol": "a", "kind": kind, "reference": "2023-12-01"}]
+    np.testing.assert_allclose(python_function(write_run(tmp_path, "a", variables=variables))(cells), expected)
+
+
+@pytest.mark.parametrize("kind", ["date", "time", "boolean"])
+def test_python_refuses_a_cell_of_another_kind(tmp_path, kind):
+    variables = [{"column": "a", "symbol": "a", "kind": kind, "reference": "2023-12-01"}]
+    with pytest.raises(ValueError, match="soon"):
+        python_function(write_run(tmp_path, "a", variables=variables))(["soon"])
+
+
+def test_the_exports_that_take_numbers_say_what_they_mean(tmp_path):
+    variables = [{"column": "day", "symbol": "day", "kind": "date", "reference": "2023-12-01"}]
+    run = write_run(tmp_path, "2*day", variables=variables)
+    for language in ("c", "fortran"):
+        assert 'day is the column "day": days since 2023-12-01.' in export(run, language)
+    for language in ("sympy", "latex"):
+        assert "days since 2023-12-01" in gpsr("export", run, "--format", language).stderr
+
+
+def test_a_cell_formula_stands_alone_and_the_log_names_its_cells(tmp_path):
+    done = gpsr("export", write_run(tmp_path, "-x1**2/x27", symbols=[f"x{i}" for i in range(30)]), "--format", "excel")
+    assert done.stdout == "=-(B2^2)/AB2\n"
+    assert done.stderr == 'B2 is the column "x1"\nAB2 is the column "x27"\n'
+
+
+def test_a_formula_beyond_the_limits_of_excel_is_refused(tmp_path):
+    run = write_run(tmp_path, "sin(" * 64 + "a" + ")" * 64, "sin(" * 65 + "a" + ")" * 65, "a" + " + a" * 1700)
+    assert export(run, "excel", "--complexity", 1).count("SIN") == 64
+    assert "nests 65 functions" in gpsr("export", run, "--format", "excel", "--complexity", 2, status=2).stderr
+    assert "Excel takes 8192" in gpsr("export", run, "--format", "excel", status=2).stderr
+
+
 def test_predict_finds_columns_by_name_and_needs_no_others(tmp_path):
     run = write_run(tmp_path, "1", "a - c")
     assert predict(run, write_table(tmp_path / "data.csv", {"c": [1, 2], "note": ["x", ""], "a": [5, 9]})) == [4, 7]
@@ -201,7 +224,7 @@ def test_a_bad_request_is_named(tmp_path):
 
     assert "result.json does not exist" in refusal("--format", "c")
     write_run(tmp_path, "a", "a*b")
-    assert "is not sympy, python, c or latex" in refusal("--format", "cobol")
+    assert "is not sympy, python, c, fortran, matlab, excel or latex" in refusal("--format", "cobol")
     assert "no formula of complexity 9. It has 1, 2." in refusal("--format", "c", "--complexity", 9)
     write_run(tmp_path, "a", format_version=2)
     assert "Use a newer gpsr" in refusal("--format", "c")

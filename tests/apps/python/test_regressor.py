@@ -99,6 +99,8 @@ def test_it_gives_the_front_of_the_command(frame, noisy, tmp_path, weighted):
     table = pd.read_csv(tmp_path / "out/front.csv", index_col="complexity")
     pd.testing.assert_frame_equal(model.front_, table.astype({"best": bool}))
     assert model.latex() + "\n" == command("export", tmp_path / "out", "--format", "latex")
+    for language in ("python", "c", "fortran", "matlab", "excel"):
+        assert model.export(language) == command("export", tmp_path / "out", "--format", language)
 
     every_key = result["config"] | {"output": None}
     assert SymbolicRegressor(config=every_key).fit(frame, noisy, weights).result_["front"] == result["front"]
@@ -220,6 +222,14 @@ def test_a_notebook_shows_the_typeset_front(frame, noisy):
     assert page.find("p").text == "a < b = "
     assert len(page.findall(".//tr//math")) == len(model.front_)
     assert [row[1].text for row in page.iter("tr") if row[0].text == "pick"] == [str(model.front_.best.idxmax())]
+
+
+def test_a_cube_root_is_real_in_sympy_and_a_notebook_keeps_the_script_of_a_name():
+    mass = pd.DataFrame({"масса": np.linspace(-8, 8, 30)})
+    model = short({"functions": ["+", "*", "cbrt"]})
+    model.fit(mass, np.cbrt(mass["масса"]))
+    assert model.sympy() == sympy.sympify("sign(x1)*Abs(x1)**(1/3)")
+    assert "масса" in model._repr_mimebundle_()["text/html"]
 
 
 class Signaller:

@@ -1,11 +1,14 @@
 #include "engine/formula/print/text.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "engine/formula/evaluate.hpp"
 #include "engine/formula/parse.hpp"
+#include "engine/formula/print/exports.hpp"
 #include "kernels/error.hpp"
 #include "tests/engine/formula/random_expression.hpp"
 
@@ -47,8 +50,49 @@ TEST(Print, KeepsTheParenthesesThatMatter) {
 TEST(Print, SpellsFunctionsAsSymPyDoes) {
   EXPECT_EQ(reprinted("abs(a) + relu(b) + min(a, b, c) + inv(a*b)"),
             "Abs(a) + Max(b, 0) + Min(Min(a, b), c) + 1/(a*b)");
-  EXPECT_EQ(reprinted("b/cbrt(-a)"), "b/(sign(-a)*Abs(-a)**(1/3))");
+  EXPECT_EQ(reprinted("b/cbrt(-a)"), "b/real_root(-a, 3)");
   EXPECT_EQ(value_of(reprinted("cbrt(-a)")), -2);
+}
+
+TEST(Print, EveryNotationHoldsEachArgumentOnce) {
+  for (const Op op : all_functions()) {
+    for (const auto language : {&Notations::sympy, &Notations::python, &Notations::c, &Notations::fortran,
+                                &Notations::matlab, &Notations::excel}) {
+      const std::string_view pattern = pattern_of(op, language);
+      EXPECT_EQ(std::ranges::count(pattern, '{'), arity(op)) << pattern;
+    }
+  }
+}
+
+TEST(Print, TheDeepestTreeOfEachFunctionIsShortAndReadsBack) {
+  for (const Op op : all_functions()) {
+    const Expression leaf = Expression::variable(0);
+    Expression tree = leaf;
+    while (tree.size() + arity(op) <= kMaxNodes) {
+      tree = is_binary(op) ? Expression::call(op, leaf, tree) : Expression::call(op, tree);
+    }
+    const std::string text = print(tree, kSymbols);
+    EXPECT_LT(text.size(), 20 * kMaxNodes) << info(op).name;
+    EXPECT_EQ(reprinted(text), text);
+    EXPECT_LT(latex_equation({tree, {{"a", "a"}}, "y"}).size(), 30 * kMaxNodes) << info(op).name;
+    EXPECT_LT(wrapping_mathml(tree, kSymbols).size(), 400 * kMaxNodes) << info(op).name;
+  }
+}
+
+TEST(Parse, ReadsBackNamesOfAnyLength) {
+  const std::vector<std::string> symbols{std::string(60000, 'n')};
+  EXPECT_EQ(parse(symbols[0] + "*" + symbols[0], symbols).size(), 3);
+}
+
+TEST(Parse, ReadsTheCubeRootsOfOlderResults) {
+  std::string old = "-a";
+  Expression expected = parse(old, kSymbols);
+  for (int depth = 0; depth < 13; ++depth) {
+    old = fmt::format("sign({0})*Abs({0})**(1/3)", old);
+    expected = Expression::call(Op::kCbrt, expected);
+  }
+  EXPECT_EQ(parse(old, kSymbols), expected);
+  EXPECT_THAT(complaint("real_root(a, 5)"), HasSubstr("only as the cube root"));
 }
 
 TEST(Print, WritesNumbersShortAndWithoutNegativeZero) {
@@ -99,7 +143,11 @@ TEST(Parse, PointsAtTheMistake) {
 TEST(Parse, RefusesAbsurdNestingAndLength) {
   EXPECT_THAT(complaint(std::string(40000, '(')), HasSubstr("nested"));
   EXPECT_THAT(complaint(std::string(40000, '-')), HasSubstr("nested"));
-  EXPECT_THAT(complaint(std::string(1000000, 'a')), HasSubstr("limit"));
+  std::string sum = "a";
+  while (sum.size() < 1000000) sum += "+a";
+  EXPECT_THAT(complaint(sum), HasSubstr("limit"));
+  EXPECT_THAT([] { parse_with_parameters(std::string(1000000, 'a'), {}); },
+              testing::ThrowsMessage<InputError>(HasSubstr("limit")));
 }
 
 TEST(Parse, SharesAParameterBetweenItsUses) {

@@ -46,6 +46,42 @@ TEST(Typesetting, BreaksALongPowerIntoPiecesUnderOneExponent) {
   EXPECT_THAT(markup, testing::EndsWith(")</mo></math><sup><math><mn>1.7</mn></math></sup>"));
 }
 
+/// The right side of the equation for the sum of these columns.
+std::string latex_sum(const std::vector<std::string>& columns) {
+  Expression sum = Expression::variable(0);
+  for (int i = 1; i < std::ssize(columns); ++i) sum = sum + Expression::variable(i);
+  return latex_equation({sum, name_variables(columns), "y"}).substr(4);
+}
+
+TEST(Typesetting, LatexKeepsOtherScriptsAndSetsGreekLettersAsMathematics) {
+  EXPECT_EQ(latex_sum({"масса (кг)", "温度", "μάζα"}), R"(\textrm{масса} + \textrm{温度} + \textrm{μάζα})");
+  EXPECT_EQ(latex_sum({"Δt", "θ₀", "ρ_air", "µ (m)", "π"}),
+            R"(\Delta t + \theta_{0} + \rho_{\mathrm{air}} + \mu + \textrm{pi})");
+}
+
+TEST(Typesetting, LatexKeepsApartNamesThatWouldLookAlike) {
+  EXPECT_EQ(latex_sum({"x1", "x_1"}), R"(\textrm{x1} + \textrm{x\_1})");
+  EXPECT_EQ(latex_sum({"α", "alpha"}), R"(\textrm{α} + \textrm{alpha})");
+  EXPECT_EQ(latex_sum({"вес (кг)", "вес (г)"}), R"(\textrm{вес (кг)} + \textrm{вес (г)})");
+  EXPECT_EQ(latex_sum({"a\n\nb", "a b"}), R"(\textrm{a b} + \textrm{a b}_{2})");
+}
+
+TEST(Typesetting, LatexKeepsItsOwnMarksAsText) {
+  EXPECT_EQ(latex_sum({R"(Δ$\%{_^--)"}), R"(\textrm{Δ\$\textbackslash{}\%\{\_\textasciicircum{}-\kern0pt -})");
+}
+
+TEST(Typesetting, ShowsAnIndicatorAsItsColumnAndValue) {
+  const std::vector<Variable> inputs{{"kind", "kind_elm", CellKind::kCategory, "elm & co"}};
+  EXPECT_EQ(latex_equation({Expression::variable(0), inputs, "y"}),
+            R"(y = \left[\textrm{kind} = \textrm{elm \& co}\right])");
+  EXPECT_THAT(mathml_names(inputs), testing::ElementsAre("[kind = elm & co]"));
+}
+
+TEST(Typesetting, MathmlKeepsOtherScripts) {
+  const std::vector<std::string> columns{"масса (кг)", "Δt", "T (°C)", "вес (кг)", "вес (г)"};
+  EXPECT_THAT(mathml_names(name_variables(columns)), testing::ElementsAre("масса", "Δt", "T_C", "вес (кг)", "вес (г)"));
+}
+
 TEST(Typesetting, KeepsASymbolAsText) {
   EXPECT_THAT(mathml(Expression::variable(0), std::vector<std::string>{"<b>"}), testing::HasSubstr(">&#60;b&#62;<"));
 }
