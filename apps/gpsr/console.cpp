@@ -1,5 +1,6 @@
 #include "apps/gpsr/console.hpp"
 
+#include <fcntl.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <sys/ioctl.h>
@@ -28,6 +29,13 @@ std::size_t terminal_columns() {
 }
 
 }  // namespace
+
+void occupy_closed_streams() {
+  // open takes the lowest free descriptor.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 Console::Console()
     : log_(std::make_shared<spdlog::logger>("gpsr", std::make_shared<spdlog::sinks::stderr_sink_st>())),

@@ -9,6 +9,10 @@
 
 namespace gpsr::app {
 
+/// Call it before any file is opened, which would otherwise take the descriptor of a closed standard stream and receive
+/// what is meant for that. Reading or writing such a stream still fails.
+void occupy_closed_streams();
+
 /// Results go to standard output, and logs and progress to standard error. One thread uses it at a time.
 class Console {
  public:

@@ -1,7 +1,7 @@
 #include "apps/gpsr/commands.hpp"
 #include "apps/gpsr/console.hpp"
+#include "apps/gpsr/deliver.hpp"
 #include "engine/fit/problem.hpp"
-#include "engine/report/report.hpp"
 #include "engine/results/formats.hpp"
 #include "engine/results/run_files.hpp"
 #include "engine/run/fit_run.hpp"
@@ -24,13 +24,12 @@ int fit_command(const FitArguments& options, Console& console) {
   console.info(data.summary);
   for (const std::string& warning : data.warnings) console.warn(warning);
 
-  const auto [outcome, fit] = run_fit(config, data.samples, problem.formula, start, bounds);
-  const Results results{outcome, data};
-  for (const std::string& warning : results.review.warnings) console.warn(warning);
-  console.print(options.json ? fit_json(fit, results) : fit_table(fit, results));
-  if (!files) return 0;
-  files->save(results, report_html(results, {}));
-  console.info("Results are in " + files->folder().string());
+  const auto run = run_fit(config, data.samples, problem.formula, start, bounds);
+  Results results{run.outcome, data};
+  const auto table = [&](const Screen& /*screen*/) {
+    return options.json ? fit_json(run.fit, results) : fit_table(run.fit, results);
+  };
+  deliver(results, files ? &*files : nullptr, table, console);
   return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "apps/gpsr/signals.hpp"
 #include "engine/cluster/ranks.hpp"
 #include "engine/config/version.hpp"
+#include "engine/results/export.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr::app {
@@ -85,9 +86,9 @@ CLI::App* add_predict(CLI::App& app, PredictArguments& options) {
 }
 
 CLI::App* add_export(CLI::App& app, ExportArguments& options) {
-  CLI::App* command = app.add_subcommand("export", "Write a run's formula for SymPy, Python, C or LaTeX");
+  CLI::App* command = app.add_subcommand("export", "Write a run's formula as code, for a spreadsheet or for LaTeX");
   add_model_choice(*command, options.model);
-  command->add_option("--format", options.format, "sympy, python, c or latex")->type_name("FORMAT")->required();
+  command->add_option("--format", options.format, kExportFormats)->type_name("FORMAT")->required();
   return command;
 }
 
@@ -178,6 +179,7 @@ int report_failures(int argc, char** argv) {
 }  // namespace gpsr::app
 
 int main(int argc, char** argv) {
+  gpsr::app::occupy_closed_streams();
   gpsr::app::handle_signals();
   try {
     return gpsr::app::report_failures(argc, argv);

@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <exception>
 #include <stdexcept>
 
 #include "apps/gpsr/commands.hpp"
 #include "apps/gpsr/console.hpp"
+#include "apps/gpsr/deliver.hpp"
 #include "apps/gpsr/signals.hpp"
 #include "engine/cluster/cluster.hpp"
 #include "engine/config/load.hpp"
 #include "engine/config/version.hpp"
 #include "engine/data/load.hpp"
-#include "engine/report/report.hpp"
 #include "engine/results/formats.hpp"
 #include "engine/results/resume.hpp"
 #include "engine/results/run_files.hpp"
@@ -74,23 +73,6 @@ Outcome search(const Config& config, const Samples& samples, const RunHooks& hoo
   }
 }
 
-/// The front reaches the user if either the disk or standard output takes it.
-void deliver(const Results& results, RunFiles& files, Console& console) {
-  std::exception_ptr failure;
-  try {
-    files.save(results, report_html(results, files.history_outline()));
-  } catch (const std::exception&) {
-    failure = std::current_exception();
-  }
-  console.info(describe_end(results.outcome));
-  std::vector<std::string> later = results.review.warnings;
-  later.push_back("Results are in " + files.folder().string());
-  console.print(front_table(results, Console::screen(later)));
-  for (const std::string& warning : results.review.warnings) console.warn(warning);
-  if (failure) std::rethrow_exception(failure);
-  console.info(later.back());
-}
-
 /// Ranks that were given different commands were not meant to share a search.
 std::string identity_of(const RunArguments& options) {
   std::string text = fmt::format("{}\n{}\n{}\n{}\n{}{}", version_line(), options.input, options.target.value_or(""),
@@ -140,7 +122,12 @@ int lead(const RunArguments& options, Cluster& cluster, Console& console) {
   hooks.peers = cluster.size() > 1 ? &cluster : nullptr;
   cluster.watch(interrupt, [&](int rank) { warn_of_silence(rank, files.folder().string(), console); });
   const Outcome outcome = search(config, data.samples, hooks, files);
-  deliver({outcome, data}, files, console);
+  Results results{outcome, data};
+  const auto table = [&](const Screen& screen) {
+    console.info(describe_end(outcome));
+    return front_table(results, screen);
+  };
+  deliver(results, &files, table, console);
   if (signal_status() != 0) return signal_status();
   return outcome.stopped_by == StopReason::kInterrupt ? 128 + SIGTERM : 0;  // Another rank got the signal.
 }

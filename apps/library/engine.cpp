@@ -38,7 +38,7 @@ Result run(std::span<const Column> table, Config config, const Hooks& hooks) {
   const Outcome outcome = run_search(config, data.samples, own);
   Results results{outcome, data};
   try {
-    if (files) files->save(results, report_html(results, files->history_outline()));
+    if (files) save_with_report(results, *files);
   } catch (const std::system_error& error) {
     results.review.warnings.emplace_back(error.what());  // A full disk must not cost the caller the front.
   }

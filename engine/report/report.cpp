@@ -17,7 +17,7 @@ using html::tag;
 
 Html formula(const FrontRow& row, const Samples& samples) {
   return Html::raw(
-      wrapping_mathml(row.model.expression.with_digits(row.readable_digits), symbols_of(samples.variables)));
+      wrapping_mathml(row.model.expression.with_digits(row.readable_digits), mathml_names(samples.variables)));
 }
 
 Html pick(const Results& results) {
@@ -96,14 +96,24 @@ Html repetition(const Results& results) {
 std::string report_html(const Results& results, std::span<const Progress> history) {
   const Html about = Html(results.data.summary + ".") + Html::raw("<br/>") + describe_end(results.outcome) + ".";
   const Review& review = results.review;
-  Html body = tag("p", about, "note") + html::section("The pick", pick(results)) +
-              html::section("Plots", fit_plots(results)) + constants(results) + rivals(results);
+  Html body = tag("p", about, "note") + html::section("The pick", pick(results));
+  if (!review.mixture.components.empty()) body += html::section("Plots", fit_plots(results));
+  body += constants(results) + rivals(results);
   if (results.outcome.stopped_by != StopReason::kFit) {
     body += html::section("The front", model_table(review.front, {}, review.best, results.data.samples, false)) +
             html::section("The search", search_plots(results, history)) +
             html::section("To run it again", repetition(results));
   }
   return html::page("Formulas for " + excerpt(results.data.samples.target_name), body);
+}
+
+void save_with_report(Results& results, RunFiles& files) {
+  try {
+    files.prepare_report(report_html(results, files.history_outline()));
+  } catch (const std::exception& error) {
+    results.review.warnings.push_back(fmt::format("there is no report: {}.", error.what()));
+  }
+  files.save(results);
 }
 
 }  // namespace gpsr

@@ -5,11 +5,16 @@
 
 #include "engine/report/html.hpp"
 #include "engine/results/review.hpp"
+#include "engine/results/run_files.hpp"
 
 namespace gpsr {
 
 /// A run's report.html. Its size does not grow with the rows. `history` is a History's outline.
 std::string report_html(const Results& results, std::span<const Progress> history);
+
+/// Saves a run's files. If the report cannot be made or written, the others are saved without it, and `results` gains a
+/// warning.
+void save_with_report(Results& results, RunFiles& files);
 
 /// The colours that the plots share.
 enum Colour : std::uint8_t { kTraining, kPick, kValidation, kGiven, kBadReading };

@@ -43,6 +43,7 @@ Json row_json(const ReviewedRow& row, const Samples& samples) {
   if (row.weight) object["weight"] = *row.weight;
   object["form"] = row.model.named_text(symbols_of(samples.variables));
   object["parameters"] = parameters_json(row.model);
+  if (row.model.covariance_root.size() != row.model.constants().size()) return object;  // The review failed.
   Json& errors = object["errors"];
   errors["deviation"] = or_null(row.model.deviation);
   errors["freedom"] = or_null(row.model.freedom);

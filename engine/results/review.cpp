@@ -120,9 +120,7 @@ Mixture mixture_of(const Review& review, const Noise& noise, const FittedRows& r
   return mixture;
 }
 
-}  // namespace
-
-Review review_front(const Outcome& outcome, const LoadedSamples& data) {
+Review full_review(const Outcome& outcome, const LoadedSamples& data) {
   const Front& front = outcome.front;
   const FittedRows rows(data.samples, front.noise, outcome.config.loss_kind(), outcome.config.loss_threshold);
   Review review = without_bad_readings(outcome, data, rows.samples());
@@ -143,6 +141,29 @@ Review review_front(const Outcome& outcome, const LoadedSamples& data) {
   review.mixture = mixture_of(review, front.noise, rows);
   review.warnings = warnings_about(review, outcome, data, rows);
   return review;
+}
+
+/// The formulas as the search left them.
+Review bare_review(const Front& front) {
+  Review review{.best = front.best};
+  for (const FrontRow& row : front.rows) review.front.push_back({row});
+  for (const FrontRow& row : front.alternatives) review.alternatives.push_back({row});
+  for (const FrontRow& row : front.given) review.given.push_back({row});
+  return review;
+}
+
+}  // namespace
+
+Review review_front(const Outcome& outcome, const LoadedSamples& data) {
+  try {
+    return full_review(outcome, data);
+  } catch (const std::exception& error) {
+    Review review = bare_review(outcome.front);
+    review.warnings.push_back(std::string("the formulas have no standard errors or validation scores, and the pick is "
+                                          "unchecked, since their review failed: ") +
+                              error.what() + ".");
+    return review;
+  }
 }
 
 }  // namespace gpsr

@@ -41,6 +41,7 @@ struct Review {
   [[nodiscard]] const ReviewedRow& pick() const { return front.at(best); }
 };
 
+/// If working it out fails, it has a warning, and the formulas with no errors and no mixture.
 Review review_front(const Outcome& outcome, const LoadedSamples& data);
 
 /// All that a run's results are written from.

@@ -99,17 +99,30 @@ void RunFiles::save_checkpoint(const CheckpointHeader& header, const SearchState
   }
 }
 
-void RunFiles::save(const Results& results, std::string_view report_html) {
+void RunFiles::prepare_report(std::string_view html) {
+  report_.reset();
+  auto report = std::make_unique<AtomicFile>(folder() / kReport);
+  report->write(html);
+  report->seal();
+  report_ = std::move(report);
+}
+
+void RunFiles::save(const Results& results) {
+  const std::unique_ptr<AtomicFile> report = std::move(report_);
   AtomicFile front(folder() / kFront);
-  AtomicFile report(folder() / kReport);
   AtomicFile result(folder() / kResult);
   front.write(front_csv(results));
-  report.write(report_html);
   result.write(result_json(results));
-  for (AtomicFile* file : {&history_->file(), &front, &report, &result}) file->seal();
+  for (AtomicFile* file : {&history_->file(), &front, &result}) file->seal();
   take_over();
+  if (report) {
+    report->publish();
+  } else {
+    std::filesystem::remove(folder() / kReport);  // A resumed run's would show the earlier front.
+  }
+  front.publish();
   // result.json goes last, so whoever sees a new one sees the rest.
-  for (AtomicFile* file : {&front, &report, &result}) file->publish();
+  result.publish();
   if (checkpoint_failure_) std::rethrow_exception(checkpoint_failure_);
 }
 

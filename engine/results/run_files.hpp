@@ -2,12 +2,14 @@
 
 #include <exception>
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "engine/results/checkpoint.hpp"
 #include "engine/results/history.hpp"
 #include "engine/results/output_folder.hpp"
 #include "engine/results/review.hpp"
+#include "engine/support/atomic_file.hpp"
 
 namespace gpsr {
 
@@ -40,8 +42,11 @@ class RunFiles {
   /// With history.csv up to it. Throws std::system_error if the disk refuses.
   void save_checkpoint(const CheckpointHeader& header, const SearchState& state);
 
+  /// Writes the report that `save` will publish. Throws std::system_error if the disk refuses.
+  void prepare_report(std::string_view html);
+
   /// Throws std::system_error if the disk refuses, or, with the results saved, if it refused the last checkpoint.
-  void save(const Results& results, std::string_view report_html);
+  void save(const Results& results);
 
  private:
   /// Call it once the files that replace another run's are sealed.
@@ -49,6 +54,7 @@ class RunFiles {
 
   OutputFolder folder_;
   std::optional<History> history_;
+  std::unique_ptr<AtomicFile> report_;
   bool owns_folder_;
   std::exception_ptr checkpoint_failure_;
 };

@@ -7,13 +7,14 @@ import re
 import resource
 import shutil
 import signal
+import subprocess
 import time
 import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import ROOT, check_front, noisy_waves, seconds_to_end, wait_for, wait_for_line
+from harness import GPSR, ROOT, check_front, noisy_waves, seconds_to_end, wait_for, wait_for_line
 
 SMALL = {"population.size": 128}
 ENDLESS = SMALL | {"stop.generations": 10**9}
@@ -169,6 +170,45 @@ def test_a_full_disk_leaves_the_last_checkpoint_and_prints_the_front(lab):
     assert lab.snapshot() == before
     lab.run({"stop.generations": 10}, "--resume")
     assert_equals_an_unbroken_run(lab, 10)
+
+
+def test_a_report_that_cannot_be_written_leaves_the_other_files(lab):
+    (lab.folder / "out").mkdir()
+    (lab.folder / "out/.report.html.partial").symlink_to("/dev/full")
+    assert "there is no report: cannot write" in lab.run(SMALL)["warnings"][-1]
+    assert "warning: there is no report" in lab.log
+    assert set(os.listdir(lab.folder / "out")) == FILES - {"report.html"}
+
+
+@pytest.mark.parametrize("command", [["run", "--set", "stop.generations=2"], ["fit", "--formula", "k*a"]])
+def test_results_that_cannot_be_printed_are_still_saved(lab, command):
+    with open("/dev/full", "w") as full:
+        pipes = {"stdout": full, "stderr": subprocess.PIPE, "text": True}
+        log = subprocess.run(
+            [GPSR, *command, "data.csv", "--output", "out"], cwd=lab.folder, check=True, **pipes
+        ).stderr
+    assert "warning: the results were not printed" in log
+    assert len(lab.rows("front.csv")) == len(lab.result()["front"])
+
+
+@pytest.mark.parametrize("closed", [(0,), (1,), (2,), (0, 1), (0, 2), (1, 2), (0, 1, 2)])
+def test_no_file_takes_the_place_of_a_closed_stream(lab, closed):
+    def close_streams():
+        for stream in closed:
+            os.close(stream)
+
+    result = lab.run(SMALL | {"stop.generations": 3}, preexec_fn=close_streams)
+    assert [row["generation"] for row in lab.rows("history.csv")] == ["1", "2", "3"]
+    assert len(lab.rows("front.csv")) == len(result["front"])
+    exporting = subprocess.run([GPSR, "export", "out", "--format", "c"], cwd=lab.folder, preexec_fn=close_streams)
+    assert exporting.returncode == (1 if 1 in closed else 0)
+
+
+def test_nested_cube_roots_print_in_proportion_to_their_nodes(lab):
+    x = np.linspace(-2, 2, 40)
+    front = lab.search({"x": x, "y": np.sign(x)}, {"functions": ["+", "*", "cbrt"], "stop.generations": 20})["front"]
+    assert max(model["expression"].count("real_root") for model in front) > 4
+    assert all(len(model["expression"]) < 25 * model["complexity"] for model in front)
 
 
 def test_a_disk_that_fills_within_a_file_leaves_no_part_of_it(lab):

@@ -146,7 +146,9 @@ TEST(History, OutlinesALongRunFromEndToEnd) {
 class RunFilesTest : public testing::Test {
  protected:
   void save(std::uint64_t seed, bool overwrite) {
-    RunFiles(config, overwrite).save({outcome_with_seed(seed), kData}, "");
+    RunFiles files(config, overwrite);
+    files.prepare_report("");
+    files.save({outcome_with_seed(seed), kData});
   }
   void fill_disk_for(const std::string& name) { create_symlink("/dev/full", folder / ("." + name + ".partial")); }
 
@@ -176,9 +178,16 @@ TEST_F(RunFilesTest, LeavesOldResultsWhenTheLastFileCannotBeWritten) {
   fill_disk_for("result.json");
   RunFiles files(config, true);
   files.record({.generations = 1});
-  EXPECT_THROW(files.save({outcome_with_seed(22), kData}, ""), std::system_error);
+  EXPECT_THROW(files.save({outcome_with_seed(22), kData}), std::system_error);
   EXPECT_EQ(scratch.read("a/b/history.csv"), kHistoryHeader);
   EXPECT_THAT(scratch.read("a/b/result.json"), HasSubstr("\"seed\": 11"));
+}
+
+TEST_F(RunFilesTest, DropsTheEarlierReportOfAResumedRunThatHasNone) {
+  save(11, false);
+  const CheckpointHeader header;
+  RunFiles(config, true, &header).save({outcome_with_seed(11), kData});
+  EXPECT_THAT(names_in(folder), ElementsAre("front.csv", "history.csv", "result.json"));
 }
 
 TEST_F(RunFilesTest, NeverHoldsTheFilesOfTwoRuns) {
@@ -193,11 +202,11 @@ TEST_F(RunFilesTest, KeepsTheLastCheckpointOnAFullDiskAndRecovers) {
   fill_disk_for("checkpoint.bin");
   EXPECT_THROW(files.save_checkpoint({.generations = 2}, kState), std::system_error);
   EXPECT_EQ(read_checkpoint(checkpoint_in(folder))->header.generations, 1);
-  EXPECT_THROW(files.save({outcome_with_seed(11), kData}, ""), std::system_error);
+  EXPECT_THROW(files.save({outcome_with_seed(11), kData}), std::system_error);
   EXPECT_THAT(scratch.read("a/b/result.json"), HasSubstr("\"seed\": 11"));
 
   files.save_checkpoint({.generations = 3}, kState);
-  files.save({outcome_with_seed(11), kData}, "");
+  files.save({outcome_with_seed(11), kData});
   EXPECT_EQ(read_checkpoint(checkpoint_in(folder))->header.generations, 3);
 }
 
@@ -219,7 +228,7 @@ TEST_F(RunFilesTest, RemovesAFolderThatItMadeForNothing) {
 TEST_F(RunFilesTest, RefusesAFolderThatAnotherRunIsWriting) {
   RunFiles first(config, false);
   EXPECT_THAT(test::refusal([&] { save(22, true); }), HasSubstr("another run"));
-  first.save({outcome_with_seed(11), kData}, "");
+  first.save({outcome_with_seed(11), kData});
   EXPECT_THAT(scratch.read("a/b/result.json"), HasSubstr("\"seed\": 11"));
 }
 
