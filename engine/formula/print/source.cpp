@@ -50,9 +50,9 @@ std::vector<std::string> allowed_names(std::span<const std::string> symbols, con
     if (!name.empty()) continue;
     name = lacks_letter(symbols[i]) ? "x" + symbols[i] : symbols[i] + "_";
     while (name.size() > rules.longest || !used.insert(key(name)).second) {
-      name = name.size() < rules.longest
-                 ? name + "_"
-                 : fmt::format("{}_{}", name.substr(0, rules.longest - kRoomForNumber), ++shortened);
+      name += '_';
+      if (name.size() <= rules.longest) continue;
+      name = fmt::format("{}_{}", name.substr(0, rules.longest - kRoomForNumber), ++shortened);
     }
   }
   return names;
