@@ -14,7 +14,7 @@ int fit_command(const FitArguments& options, Console& console) {
   config.data.path = options.input;
   config.data.target = options.target;
   config.output = options.output;
-  const FitProblem problem = load_fit_problem(read_table(config.data), config.data, options.formula);
+  const FitProblem problem = load_fit_problem(read_table(config.data, true), config.data, options.formula);
   const LoadedSamples& data = problem.data;
   config.data = data.config;
   const Start start = parse_start(options.starts, problem.formula.parameters, "--start");

@@ -10,10 +10,10 @@
 #include "engine/results/run_files.hpp"
 #include "engine/results/saved_model.hpp"
 
-namespace gpsr::engine {
+namespace gpsr::library {
 namespace {
 
-RunHooks private_hooks(const Hooks& hooks) {
+RunHooks private_hooks(const engine::Hooks& hooks) {
   RunHooks own{.interrupt = hooks.stop};
   own.on_generation = [&](const gpsr::Progress& now) {
     if (hooks.on_generation) hooks.on_generation({now.generations, now.seconds, now.best_mse, now.best_complexity});
@@ -22,9 +22,11 @@ RunHooks private_hooks(const Hooks& hooks) {
   return own;
 }
 
-Result run(std::span<const Column> table, Config config, const Hooks& hooks) {
+}  // namespace
+
+engine::Result search(Table table, Config config, const engine::Hooks& hooks) {
   config.data.path.clear();
-  const LoadedSamples data = load_samples(library::as_read(table), config.data);
+  const LoadedSamples data = load_samples(std::move(table), config.data);
   config.data = data.config;
 
   RunHooks own = private_hooks(hooks);
@@ -42,22 +44,26 @@ Result run(std::span<const Column> table, Config config, const Hooks& hooks) {
   } catch (const std::system_error& error) {
     results.review.warnings.emplace_back(error.what());  // A full disk must not cost the caller the front.
   }
-  Result result{.best = results.review.best, .json = result_json(results)};
+  engine::Result result{.best = results.review.best, .json = result_json(results)};
   for (const FrontRow& model : outcome.front.rows) result.front.push_back({model.text, model.complexity, model.mse});
   return result;
 }
 
-}  // namespace
+}  // namespace gpsr::library
+
+namespace gpsr::engine {
 
 Result search(std::span<const Column> table, std::string_view config, const Hooks& hooks) {
   return library::with_public_errors(
-      [&] { return run(table, config_from_text(std::string(config), {"config", {}}), hooks); });
+      [&] { return library::search(library::as_read(table), config_from_text(std::string(config), {"config", {}}), hooks); });
 }
 
 std::vector<double> predict(std::string_view result_json, std::span<const Column> table,
                             std::optional<int> complexity) {
   return library::with_public_errors(
-      [&] { return library::values_on(model_from_text(std::string(result_json), complexity), table); });
+      [&] {
+    const SavedModel model = model_from_text(std::string(result_json), complexity);
+    return library::new_rows(model, library::as_read(table), Missing::kDrop).values(); });
 }
 
 }  // namespace gpsr::engine

@@ -40,27 +40,24 @@ bool is_undefined(const ParametricFormula& formula) {
                              [](const std::string& name) { return is_among(name, "nan inf oo zoo"); });
 }
 
-template <class Work>
-void for_each_formula(std::size_t count, const Work& work) {
-  std::size_t formula = 0;
-  try {
-    for (; formula < count; ++formula) work(formula);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("formula {}: {}", formula, error.what()));
-  }
-}
-
 }  // namespace
 
 FormulaBatch::FormulaBatch(std::span<const std::string> texts, std::span<const std::string> columns) {
   const std::vector<Variable> variables = name_variables(columns);
   symbols_ = symbols_of(variables);
-  for_each_formula(texts.size(), [&](std::size_t i) {
-    ParametricFormula& formula = formulas_.emplace_back(parse_with_parameters(texts[i], variables));
-    check_names(formula, symbols_);
-    if (formula.parameters.empty()) formula.expression = with_numbers_free(formula.expression);
-    if (is_undefined(formula)) formula = {Expression::literal(kNaN)};
-  });
+  for (const std::string& text : texts) {
+    ParametricFormula& formula = formulas_.emplace_back();
+    std::string& error = errors_.emplace_back();
+    try {
+      formula = parse_with_parameters(text, variables);
+      check_names(formula, symbols_);
+      if (formula.parameters.empty()) formula.expression = with_numbers_free(formula.expression);
+      if (!is_undefined(formula)) validate(formula.expression.to_tree(), static_cast<int>(symbols_.size()));
+    } catch (const InputError& fault) {
+      error = fault.what();
+    }
+    if (!error.empty() || is_undefined(formula)) formula = {Expression::literal(kNaN)};
+  }
 }
 
 void FormulaBatch::set_constants(std::size_t formula, std::span<const double> values) {
@@ -75,9 +72,8 @@ std::string FormulaBatch::text(std::size_t formula) const { return print(formula
 
 std::vector<solver::Fit> FormulaBatch::fit(library::BatchFitter& fitter) {
   std::vector<Tree> trees;
-  for_each_formula(formulas_.size(), [&](std::size_t i) {
-    validate(trees.emplace_back(formulas_[i].expression.to_tree()), static_cast<int>(symbols_.size()));
-  });
+  trees.reserve(formulas_.size());
+  for (const ParametricFormula& formula : formulas_) trees.push_back(formula.expression.to_tree());
   std::vector<solver::Fit> fits = fitter.fit(trees);
   for (std::size_t i = 0; i < trees.size(); ++i) {
     formulas_[i].expression = formulas_[i].expression.with_constants(trees[i].numbers);

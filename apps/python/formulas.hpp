@@ -11,7 +11,7 @@
 namespace gpsr::python {
 
 /// Formulas whose constants are their names that are no input or, in one without such a name, its numbers.
-/// It throws InputError.
+/// One that cannot be read, or passes the solver's limits, becomes NaN.
 class FormulaBatch {
  public:
   FormulaBatch(std::span<const std::string> texts, std::span<const std::string> columns);
@@ -23,6 +23,9 @@ class FormulaBatch {
   [[nodiscard]] std::vector<double> constants(std::size_t formula) const {
     return formulas_.at(formula).expression.constants();
   }
+  /// Why it did, or nothing.
+  [[nodiscard]] const std::string& error(std::size_t formula) const { return errors_.at(formula); }
+  /// Throws InputError on a wrong count.
   void set_constants(std::size_t formula, std::span<const double> values);
   [[nodiscard]] std::string text(std::size_t formula) const;
 
@@ -31,6 +34,7 @@ class FormulaBatch {
  private:
   std::vector<std::string> symbols_;
   std::vector<ParametricFormula> formulas_;
+  std::vector<std::string> errors_;
 };
 
 }  // namespace gpsr::python

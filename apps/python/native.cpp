@@ -33,7 +33,7 @@ namespace nb = nanobind;
 
 using Array = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using OutputArray = nb::ndarray<double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using NamedArrays = std::vector<std::pair<std::string, Array>>;
+using NamedArrays = std::vector<std::tuple<std::string, Array, std::string>>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 struct StopFlag {
@@ -42,10 +42,14 @@ struct StopFlag {
 
 std::span<const double> span_of(const Array& array) { return {array.data(), array.size()}; }
 
-std::vector<engine::Column> table_of(const NamedArrays& columns) {
-  std::vector<engine::Column> table;
-  for (const auto& [name, values] : columns) table.push_back({name, span_of(values)});
-  return table;
+Table table_of(const NamedArrays& columns) {
+  std::vector<engine::Column> numbers;
+  std::vector<std::string> texts;
+  for (const auto& [name, values, text] : columns) {
+    numbers.push_back({name, span_of(values)});
+    texts.push_back(text);
+  }
+  return library::as_read(numbers, texts);
 }
 
 std::pair<std::string, std::vector<std::string>> search(
@@ -57,7 +61,7 @@ std::pair<std::string, std::vector<std::string>> search(
   hooks.on_generation = [&](const engine::Progress& now) {
     if (on_generation) on_generation(now.generations, now.seconds, now.best_loss, now.best_complexity);
   };
-  std::string result = engine::search(table_of(columns), config, hooks).json;
+  std::string result = library::search(table_of(columns), config_from_text(config, {"config", {}}), hooks).json;
   return {std::move(result), std::move(warnings)};
 }
 
@@ -70,15 +74,16 @@ void copy_out(std::span<const double> values, const OutputArray& out) {
 std::optional<std::string> predict(const std::string& result, const NamedArrays& columns, std::optional<int> complexity,
                                    const OutputArray& out) {
   const SavedModel model = model_from_text(result, complexity);
-  const std::vector<engine::Column> table = table_of(columns);
-  copy_out(library::values_on(model, table), out);
-  const auto outside = outside_the_data(model, library::inputs_of(model, table));
+  NewRows rows = library::new_rows(model, table_of(columns), model.missing);
+  copy_out(rows.values(), out);
+  const auto outside = rows.outside_the_data();
   return outside ? std::optional(outside->first) : std::nullopt;
 }
 
 void interval(const std::string& result, const NamedArrays& columns, std::optional<int> complexity, double level,
               const OutputArray& lower, const OutputArray& upper) {
-  const Band band = library::band_on(model_from_text(result, complexity), table_of(columns), level);
+  const SavedModel model = model_from_text(result, complexity);
+  const Band band = library::new_rows(model, table_of(columns), model.missing).band(level);
   copy_out(band.lower, lower);
   copy_out(band.upper, upper);
 }
@@ -88,7 +93,7 @@ std::pair<std::string, std::string> fit_one(const NamedArrays& columns, const st
                                             const std::string& formula, const std::vector<std::string>& starts,
                                             const std::vector<std::string>& limits) {
   Config config = config_from_text(config_json, {"fit_formula", {}});
-  const FitProblem problem = load_fit_problem(library::as_read(table_of(columns)), config.data, formula);
+  const FitProblem problem = load_fit_problem(table_of(columns), config.data, formula);
   config.data = problem.data.config;
   const Start start = parse_start(starts, problem.formula.parameters, "start");
   const Bounds bounds = parse_bounds(limits, problem.formula.parameters, start, "bounds");
@@ -165,6 +170,7 @@ void bind(nb::module_& module) {
       .def("constants", &FormulaBatch::constants)
       .def("set_constants", [](FormulaBatch& batch, std::size_t formula,
                                const std::vector<double>& values) { batch.set_constants(formula, values); })
+      .def("error", &FormulaBatch::error)
       .def("text", &FormulaBatch::text)
       .def("fit", fit, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg(), WithoutGil());

@@ -29,6 +29,7 @@ std::vector<Key> keys_of(Config& config) {
       {"data.search_rows", whole_or_auto(config.data.search_rows, {128})},
       {"data.separator", character(config.data.format.separator, ",;\t |:")},
       {"data.decimal", character(config.data.format.decimal, ".,")},
+      {"data.date_order", choice_or_auto(config.data.date_order, {"dmy", "mdy", "ymd"})},
       {"data.encoding", text_or_auto(config.data.format.encoding)},
       {"data.header", whole_or_auto(config.data.format.header, kNotNegative)},
 

@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
+#include "engine/data/csv/cells.hpp"
+#include "engine/data/dates.hpp"
+#include "engine/data/memory.hpp"
 #include "engine/data/subsample.hpp"
-#include "engine/formula/symbols.hpp"
+#include "engine/data/text_columns.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
 #include "kernels/tree.hpp"
@@ -21,7 +25,7 @@ struct Roles {
   std::optional<std::size_t> weights;
   std::optional<std::size_t> sigma;
   std::vector<std::size_t> inputs;
-  std::vector<std::string> left_out;  ///< Of text, or empty.
+  std::vector<std::size_t> left_out;  ///< Of text, or empty.
   bool has_index = false;
 };
 
@@ -51,12 +55,13 @@ std::size_t default_target(const Table& table, const std::set<std::size_t>& take
     const Column& column = columns[i];
     // Remarks at the end are passed over. A last column that may be a damaged target is not, since the search would
     // then explain another one.
-    if (taken.contains(i) || column.is_index || (column.numbers() == 0 && column.texts > 0)) continue;
+    const bool is_remarks = column.numbers() == 0 && column.texts > 0 && (2 * column.near_numbers < column.texts || is_date_or_time(column.first_text));
+    if (taken.contains(i) || column.is_index || column.kind != CellKind::kNumber || is_remarks) continue;
     if (column.is_numeric()) return i;
     fail(table, fmt::format("the last column, {}, would be the target, but {} of its {} are numbers (line {} holds {})."
                             " Correct it, or name the target with --target or data.target.",
                             quote(column.name), column.numbers(), count_of(table.rows(), "cell"),
-                            table.line_of(column.first_bad_row), quote(column.first_bad_cell)));
+                            table.line_of(column.first_bad_row.value_or(0)), quote(column.first_bad_cell)));
   }
   fail(table, "no column of numbers is left for the target. Check data.inputs and data.weights.");
 }
@@ -88,7 +93,7 @@ Roles assign_roles(const Table& table, const DataConfig& config) {
     if (column.is_index) {
       roles.has_index = true;
     } else if (!column.is_numeric()) {
-      roles.left_out.push_back(column.name);
+      roles.left_out.push_back(i);
     } else {
       roles.inputs.push_back(names.insert(column.name).second ? i : table.find(column.name, "data.inputs"));
     }
@@ -96,18 +101,28 @@ Roles assign_roles(const Table& table, const DataConfig& config) {
   return roles;
 }
 
-void check_inputs(const Table& table, const Roles& roles) {
+/// Text is an input where it is named, or where there is no other. Returns the order of its dates, if they all have one.
+std::optional<DateOrder> convert_inputs(Table& table, Roles& roles, const DataConfig& config) {
+  const bool are_chosen = !roles.inputs.empty();
+  std::set<DateOrder> orders;
+  std::string last_cause;
+  for (const std::size_t index : are_chosen ? roles.inputs : std::exchange(roles.left_out, {})) {
+    Column& column = table.columns[index];
+    // Python's booleans come as numbers too.
+    const bool is_numbers = column.is_numeric() && !is_among(column.cells.c_str(), "True False");
+    if (are_chosen && (column.cells.empty() || is_numbers)) continue;
+    std::optional<DateOrder> order = config.date_order;
+    const std::optional<std::string> fault = column.cells.empty() ? "is not numbers" : convert_text(table, column, order);
+    if (order) orders.insert(*order);
+    if (fault) last_cause = fmt::format("olumn {} {}.", quote(column.name), *fault);
+    if (fault && are_chosen) fail(table, "c" + last_cause + " Correct it, or leave it out of data.inputs.");
+    if (!are_chosen) (fault ? roles.left_out : roles.inputs).push_back(index);
+  }
   if (roles.inputs.empty()) {
-    const std::string others =
-        roles.left_out.empty() ? "" : fmt::format(" ({}: not numbers)", quote_all(roles.left_out, "and"));
-    fail(table,
-         fmt::format("there is no input beside the target {}{}. Add a column of numbers, or check data.separator.",
-                     quote(table.columns[roles.target].name), others));
+    fail(table, fmt::format("there is no input beside the target {}. {}Add a column of numbers, or check data.separator.",
+                            quote(table.columns[roles.target].name), last_cause.empty() ? "" : "C" + last_cause + " "));
   }
-  if (roles.inputs.size() > kMaxVariables) {
-    fail(table, fmt::format("{} inputs are more than the limit of {}. Choose some with data.inputs.",
-                            roles.inputs.size(), kMaxVariables));
-  }
+  return orders.size() == 1 ? *orders.begin() : config.date_order;
 }
 
 /// Clears `kept` for the rows of weight 0, and counts them.
@@ -161,14 +176,35 @@ void warn_of_error_bars(const Table& table, const Roles& roles, std::vector<std:
                   quote(table.columns[*roles.weights].name)));
 }
 
-/// Moves the values out, so that the numbers are never held twice.
-std::vector<double> move_rows(Column& column, const std::vector<bool>& kept, std::size_t count) {
-  std::vector<double> values = std::move(column.values);
+/// In place, so that the numbers are never held twice.
+std::vector<double> move_rows(std::vector<double> values, const std::vector<bool>& kept, std::size_t count) {
   for (std::size_t from = 0, to = 0; count < kept.size() && to < count; ++from) {
     if (kept[from]) values[to++] = values[from];
   }
   values.resize(count);
   return values;
+}
+
+/// A category that only dropped rows have gets no variable, so that `predict` knows it for one that was never seen.
+void take_inputs(Table& table, const Roles& roles, const std::vector<bool>& kept, std::size_t rows, Samples& samples) {
+  std::vector<const Column*> columns;
+  for (const std::size_t index : roles.inputs) columns.push_back(&table.columns[index]);
+  const std::vector<Variable> variables = variables_of(columns);
+  if (variables.size() > kMaxVariables) {
+    fail(table, fmt::format("{} inputs are more than the limit of {}. Choose some with data.inputs.", variables.size(), kMaxVariables));
+  }
+  check_memory(table.file, rows, variables.size() + 1, rows * (columns.size() + 1) / (variables.size() + 1));
+  auto variable = variables.begin();
+  for (const std::size_t index : roles.inputs) {
+    Column& column = table.columns[index];
+    const bool is_category = column.kind == CellKind::kCategory;
+    for (std::size_t i = 0; i < (is_category ? column.references.size() : 1); ++i, ++variable) {
+      std::vector<double> values = move_rows(is_category ? values_of(*variable, column) : std::move(column.values), kept, rows);
+      if (is_category && std::ranges::count(values, 1) == 0) continue;
+      samples.variables.push_back(*variable);
+      samples.inputs.push_back(std::move(values));
+    }
+  }
 }
 
 std::string summarize(const LoadedSamples& loaded, const Table& table) {
@@ -178,19 +214,29 @@ std::string summarize(const LoadedSamples& loaded, const Table& table) {
                   count_of(config.inputs->size(), "input"), quote_all(*config.inputs, "and", 8), quote(*config.target));
   if (config.weights) line += ", weights " + quote(*config.weights);
   if (const auto* sigma = std::get_if<std::string>(&config.sigma)) line += ", error bars " + quote(*sigma);
+  for (const Variable& variable : loaded.samples.variables) {
+    if (variable.kind == CellKind::kDate || variable.kind == CellKind::kTime) line += fmt::format("; {} in {}", quote(variable.column), meaning_of(variable));
+  }
   for (const std::string& note : table.notes) line += "; " + note;
   return line;
 }
 
 }  // namespace
 
-Table read_table(const DataConfig& config) { return read_table(config.path, config.format, names_in(config)); }
+Table read_table(const DataConfig& config, bool with_all_text) {
+  Wanted wanted{.names = names_in(config)};
+  // Beside the target, row numbers and the like, text may be all the input that there is.
+  if (!config.inputs) wanted.most_numeric = 2 + (config.weights || config.has_sigma() ? 1 : 0);
+  if (with_all_text) wanted.most_numeric = kMaxColumns;
+  return read_table(config.path, config.format, wanted);
+}
 
 LoadedSamples load_samples(const DataConfig& config) { return load_samples(read_table(config), config); }
 
 LoadedSamples load_samples(Table table, const DataConfig& config) {
-  const Roles roles = assign_roles(table, config);
-  check_inputs(table, roles);
+  if (table.rows() == 0) fail(table, "there are no rows.");
+  Roles roles = assign_roles(table, config);
+  const std::optional<DateOrder> date_order = convert_inputs(table, roles, config);
 
   std::vector<std::size_t> used = roles.inputs;
   used.push_back(roles.target);
@@ -208,9 +254,12 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
   if (weightless > 0) table.notes.push_back(fmt::format("left out {} of weight 0", count_of(weightless, "row")));
 
   LoadedSamples loaded{.config = config, .warnings = std::move(table.warnings)};
+  loaded.config.date_order = date_order;
   if (!roles.left_out.empty()) {
-    loaded.warnings.push_back(fmt::format("{}: left out {} of text or without values: {}.", table.file,
-                                          count_of(roles.left_out.size(), "column"), quote_all(roles.left_out, "and")));
+    std::vector<std::string> names;
+    for (const std::size_t index : roles.left_out) names.push_back(table.columns[index].name);
+    loaded.warnings.push_back(fmt::format("{}: left out {} of text or without values: {}. To use dates, times or categories, name all inputs in data.inputs.", table.file,
+                                          count_of(names.size(), "column"), quote_all(names, "and")));
   }
   const auto is_later = [&](std::size_t input) { return input > roles.target; };
   const std::string& target = table.columns[roles.target].name;
@@ -219,18 +268,15 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
                                           table.file, quote(target)));
   }
   Samples& samples = loaded.samples;
-  std::vector<std::string>& inputs = loaded.config.inputs.emplace();
-  for (const std::size_t index : roles.inputs) {
-    inputs.push_back(table.columns[index].name);
-    samples.inputs.push_back(move_rows(table.columns[index], kept, rows));
-  }
-  samples.variables = name_variables(inputs);
+  loaded.config.inputs.emplace();
+  for (const std::size_t index : roles.inputs) loaded.config.inputs->push_back(table.columns[index].name);
+  take_inputs(table, roles, kept, rows, samples);
   loaded.config.target = samples.target_name = target;
-  samples.target = move_rows(table.columns[roles.target], kept, rows);
-  if (roles.weights) samples.weights = move_rows(table.columns[*roles.weights], kept, rows);
+  samples.target = move_rows(std::move(table.columns[roles.target].values), kept, rows);
+  if (roles.weights) samples.weights = move_rows(std::move(table.columns[*roles.weights].values), kept, rows);
   if (roles.sigma) {
     invert_error_bars(table, table.columns[*roles.sigma], kept);
-    samples.weights = move_rows(table.columns[*roles.sigma], kept, rows);
+    samples.weights = move_rows(std::move(table.columns[*roles.sigma].values), kept, rows);
   }
   if (const auto* sigma = std::get_if<double>(&config.sigma)) samples.weights.assign(rows, 1 / (*sigma * *sigma));
   samples.has_error_bars = config.has_sigma();

@@ -21,7 +21,7 @@ struct LoadedSamples {
 };
 
 /// The config's file, whose header is known by the columns that the config names.
-Table read_table(const DataConfig& config);
+Table read_table(const DataConfig& config, bool with_all_text = false);
 
 /// Reads the file and takes its target, inputs, and weights or error bars. Throws InputError on any fault in the file
 /// or the choice.

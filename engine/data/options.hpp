@@ -12,6 +12,8 @@ namespace gpsr {
 
 enum class Missing : std::uint8_t { kError, kDrop };
 
+enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst, kYearFirst };
+
 /// What settles a file that has two readings. Whatever is none is detected.
 struct FileFormat {
   std::optional<char> separator;  ///< A space stands for any run of spaces and tabs.
@@ -38,6 +40,7 @@ struct DataConfig {
   ValidationRows validation_rows = ValidationRows::kRandom;
   std::optional<int> search_rows;  ///< The most rows that the search sees. None is "auto".
   FileFormat format;
+  std::optional<DateOrder> date_order;  ///< None is "auto".
 
   [[nodiscard]] bool has_sigma() const { return sigma.index() != 0; }
 };

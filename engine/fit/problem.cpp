@@ -6,7 +6,8 @@
 #include <cmath>
 #include <set>
 
-#include "engine/data/csv/table.hpp"
+#include "engine/data/dates.hpp"
+#include "engine/data/text_columns.hpp"
 #include "engine/formula/symbols.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
@@ -14,14 +15,29 @@
 namespace gpsr {
 namespace {
 
-/// Its distinct columns.
-std::vector<Variable> variables_of(const Table& table) {
-  std::vector<std::string> names;
+/// Of its distinct columns. Those of text that the formula may name get values, or else fail later if it does.
+std::vector<Variable> offered_variables(Table& table, DataConfig& config, std::string_view formula) {
+  std::vector<const Column*> columns;
   std::set<std::string> seen;
-  for (const Column& column : table.columns) {
-    if (!column.is_index && seen.insert(column.name).second) names.push_back(column.name);
+  for (Column& column : table.columns) {
+    if (column.is_index || !seen.insert(column.name).second) continue;
+    columns.push_back(&column);
+    if (column.cells.empty() || column.texts < column.numbers() || column.name == config.target) continue;
+    std::string stem = name_variables({&column.name, 1}).front().symbol;
+    if (stem.ends_with('_')) stem.pop_back();
+    const auto is_named = [&](const std::string& name) { return formula.find(name) != std::string_view::npos; };
+    // Dates wait for load_samples, since one that is not used must not be refused.
+    if ((is_named(stem) || is_named(column.name)) && !is_date_or_time(column.first_text)) convert_text(table, column, config.date_order);
   }
-  return name_variables(names);
+  return variables_of(columns);
+}
+
+/// A category's column has no one number, and its name would be fitted as a constant.
+void refuse_bare_categories(const std::vector<Variable>& variables, const ParametricFormula& formula) {
+  for (const Variable& variable : variables) {
+    if (variable.kind != CellKind::kCategory || std::ranges::count(formula.parameters, variable.column) == 0) continue;
+    throw InputError(fmt::format("the column {} holds categories. Use its indicators, such as {}, which is {}.", quote(variable.column), variable.symbol, meaning_of(variable)));
+  }
 }
 
 /// A misspelled column would otherwise be fitted as a constant without a word.
@@ -75,11 +91,11 @@ void read_assignments(std::span<const std::string> lists, std::span<const std::s
 }  // namespace
 
 FitProblem load_fit_problem(Table table, DataConfig config, std::string_view formula) {
-  const std::vector<Variable> variables = variables_of(table);
+  const std::vector<Variable> variables = offered_variables(table, config, formula);
   FitProblem problem{.formula = parse_with_parameters(formula, variables)};
+  refuse_bare_categories(variables, problem.formula);
 
   std::vector<std::string> inputs;
-  std::vector<Expression> replacements(variables.size());
   for (int i = 0; i < std::ssize(variables); ++i) {
     if (!problem.formula.expression.reads(i)) continue;
     if (variables[i].column == config.target) {
@@ -94,12 +110,21 @@ FitProblem load_fit_problem(Table table, DataConfig config, std::string_view for
           "the formula reads {}, the column of data.sigma. If that is meant to be a constant, give it another name.",
           quote(*sigma)));
     }
-    replacements[i] = Expression::variable(static_cast<int>(inputs.size()));
-    inputs.push_back(variables[i].column);
+    if (inputs.empty() || inputs.back() != variables[i].column) inputs.push_back(variables[i].column);
   }
-  problem.formula.expression = problem.formula.expression.substituted(replacements);
   if (!inputs.empty()) config.inputs = inputs;
   problem.data = load_samples(std::move(table), config);
+  const std::vector<Variable>& loaded = problem.data.samples.variables;
+  std::vector<Expression> replacements(variables.size());
+  for (int i = 0; i < std::ssize(variables); ++i) {
+    if (!problem.formula.expression.reads(i)) continue;
+    const auto same = std::ranges::find_if(loaded, [&](const Variable& other) {
+      return other.column == variables[i].column && (other.kind != CellKind::kCategory || other.reference == variables[i].reference);
+    });
+    if (same == loaded.end()) throw InputError(fmt::format("no complete row has the category {}.", quote(variables[i].reference)));
+    replacements[i] = Expression::variable(static_cast<int>(same - loaded.begin()));
+  }
+  problem.formula.expression = problem.formula.expression.substituted(replacements);
   if (inputs.empty()) {
     problem.data.warnings.push_back(fmt::format("The formula reads no column. It can read {}.",
                                                 quote_all(symbols_of(problem.data.samples.variables), "and")));

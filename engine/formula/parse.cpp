@@ -160,7 +160,7 @@ class Parser {
 
   Expression named_value(std::string_view name, std::size_t start) {
     for (int i = 0; i < std::ssize(variables_); ++i) {
-      if (name == variables_[i].symbol || name == variables_[i].column) return Expression::variable(i);
+      if (name == variables_[i].symbol || (name == variables_[i].column && variables_[i].kind != CellKind::kCategory)) return Expression::variable(i);
     }
     if (name == "pi") return Expression::literal(std::numbers::pi);
     if (function_named(name)) fail(start, fmt::format("{0} is a function, so write {0}(...)", name));

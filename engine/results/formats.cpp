@@ -130,6 +130,8 @@ std::string result_json(const Results& results) {
     Json& entry = result["variables"].emplace_back();
     entry["column"] = variable.column;
     entry["symbol"] = variable.symbol;
+    if (variable.kind != CellKind::kNumber) entry["kind"] = kCellKindNames[static_cast<int>(variable.kind)];
+    if (!variable.reference.empty()) entry["reference"] = variable.reference;
   }
   result["warnings"] = all_warnings(results);
   for (const std::vector<double>& column : samples.inputs) {

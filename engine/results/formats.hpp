@@ -1,6 +1,7 @@
 // The results as other programs read them. docs/results.md describes each field.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,9 @@
 namespace gpsr {
 
 inline constexpr int kResultFormatVersion = 1;
+
+/// In the order of CellKind.
+inline constexpr std::array kCellKindNames{"number", "date", "time", "boolean", "category"};
 
 /// As `stopped_by` has it.
 std::string_view stop_reason_name(StopReason reason);

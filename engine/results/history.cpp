@@ -22,10 +22,9 @@ enum HistoryColumn : std::uint8_t { kGeneration = 0, kFitted = 3, kBestLoss = 4,
 History::History(const std::filesystem::path& path, std::int64_t resumed_at) : file_(path) {
   file_.write(kHistoryHeader);
   std::ifstream old(path);
-  Cells cells;
   // A killed run leaves rows past its checkpoint, and the last of them may lack its end.
   for (std::string line; resumed_at > 0 && std::getline(old, line) && !old.eof();) {
-    split_cells(line, ',', cells, kColumns);
+    const Cells cells = split_cells(line, ',');
     const double generation = cells.size() == kColumns ? parse_number(cells[kGeneration], '.') : 0;
     if (!(generation >= 1 && generation <= static_cast<double>(resumed_at))) continue;
     file_.write(line + "\n");

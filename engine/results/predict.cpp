@@ -6,102 +6,100 @@
 #include <cmath>
 #include <utility>
 
-#include "engine/data/csv/table.hpp"
+#include "engine/data/text_columns.hpp"
 #include "engine/formula/evaluate.hpp"
 #include "engine/support/strings.hpp"
-#include "kernels/error.hpp"
 
 namespace gpsr {
-namespace {
 
-struct Inputs {
-  Table table;
+NewRows::NewRows(const SavedModel& model, Table table, const DataConfig& reading)
+    : model_(model), table_(std::move(table)), date_order_(reading.date_order) {
   std::vector<std::size_t> columns;
-  std::vector<bool> is_complete;
-};
-
-Inputs read_inputs(const SavedModel& model, const DataConfig& config, const FileFormat& format) {
-  std::vector<std::string> names;
-  names.reserve(model.equation.inputs.size());
-  for (const Variable& input : model.equation.inputs) names.push_back(input.column);
-  Inputs inputs{read_table(config.path, format, names)};
-  for (const std::string& name : names) {
-    const std::size_t column = inputs.table.find(name, "the formula");
+  for (const Variable& input : model.equation.inputs) {
+    const std::size_t column = table_.find(input.column, "the formula");
     // Names match whatever their case, and so T might stand in for t as well.
-    const std::string& found = inputs.table.columns[column].name;
-    if (found != name && std::ranges::count(names, found) > 0) {
-      throw InputError(fmt::format("{}: there is no column {} for the formula.", inputs.table.file, quote(name)));
+    const std::string& found = table_.columns[column].name;
+    if (found != input.column && std::ranges::count(model.equation.inputs, found, &Variable::column) > 0) {
+      throw InputError(fmt::format("{}: there is no column {} for the formula.", table_.file, quote(input.column)));
     }
-    if (found != name) {
-      inputs.table.warnings.push_back(fmt::format("Took the column {} for {}.", quote(found), quote(name)));
+    if (found != input.column && std::ranges::count(columns, column) == 0) {
+      table_.warnings.push_back(fmt::format("Took the column {} for {}.", quote(found), quote(input.column)));
     }
-    inputs.columns.push_back(column);
+    columns.push_back(column);
+    inputs_.push_back(read(input, column));
   }
-  inputs.is_complete = inputs.table.complete_rows(inputs.columns, config.missing);
-  return inputs;
+  is_complete_ = table_.complete_rows(columns, reading.missing);
+  for (const std::size_t row : table_.empty_rows) is_complete_[row] = false;
 }
 
-Inputs read_with_fallback(const SavedModel& model, const DataConfig& config) {
-  try {
-    return read_inputs(model, config, config.format);
-  } catch (const InputError& first) {
-    const FileFormat& given = config.format;
-    const FileFormat& saved = model.format;
-    if (!saved.separator && !saved.decimal && !saved.encoding && !saved.header) throw;
-    try {
-      return read_inputs(
-          model, config,
-          {given.separator ? given.separator : saved.separator, given.decimal ? given.decimal : saved.decimal,
-           given.encoding ? given.encoding : saved.encoding, given.header ? given.header : saved.header});
-    } catch (const InputError&) {
-      throw InputError(first.what());
-    }
-  }
+std::vector<double> NewRows::read(const Variable& variable, std::size_t column) {
+  convert_as(table_, table_.columns[column], variable.column, model_.variables, date_order_);
+  return values_of(variable, table_.columns[column]);
 }
 
-}  // namespace
+std::vector<double> NewRows::values() {
+  std::vector<double> values = evaluate(model_.equation.expression, inputs_, table_.rows());
+  const auto blank = [&](bool is_complete, std::string_view cause) {
+    std::size_t count = 0;
+    std::size_t first = 0;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (is_complete_[row] != is_complete || (is_complete && std::isfinite(values[row]))) continue;
+      if (count++ == 0) first = row;
+      values[row] = kNaN;
+    }
+    if (count == 0) return;
+    table_.warnings.push_back(table_.at(
+        table_.line_of(first), fmt::format("{}, so the prediction is nan ({} in all).", cause, count_of(count, "row"))));
+  };
+  blank(false, "an input is missing or unknown");
+  blank(true, "the formula is not finite here");
+  return values;
+}
 
-Band saved_band(const SavedModel& model, const ColumnFinder& find, std::size_t rows, double level) {
+Band NewRows::band(double level) {
   if (!(level > 0 && level < 1)) {
     throw InputError(fmt::format("the interval's level is {}, and must be between 0 and 1, such as 0.95.", level));
   }
-  if (model.mixture.components.empty()) {
+  if (model_.mixture.components.empty()) {
     throw InputError(
         "this result is from a gpsr that stored no errors, so it has no intervals. Run it again, or add --resume.");
   }
-  const Mixture& mixture = model.mixture;
+  const Mixture& mixture = model_.mixture;
   if (!std::isfinite(mixture.components.front().model.deviation)) {
     throw InputError(
         "the formula has as many constants as there were rows, so the noise is unknown and there is no interval.");
   }
-  std::vector<std::vector<double>> columns(model.variables.size());
+  std::vector<std::vector<double>> columns(model_.variables.size());
   for (int i = 0; i < std::ssize(columns); ++i) {
     const auto reads_it = [&](const Mixture::Component& component) { return component.model.expression.reads(i); };
     if (std::ranges::none_of(mixture.components, reads_it)) continue;
-    columns[i].assign(rows, kNaN);
-    if (const auto column = find(model.variables[i].column)) std::ranges::copy(*column, columns[i].begin());
+    const std::vector<std::size_t> found = table_.matches(model_.variables[i].column);
+    columns[i] = found.empty() ? std::vector(table_.rows(), kNaN) : read(model_.variables[i], found.front());
   }
   std::vector<double> weights;
-  if (const auto name = model.sigma ? model.sigma : model.weights) {
-    for (const double value : find(*name).value_or(std::span<const double>())) {
-      weights.push_back(model.sigma ? (value > 0 ? 1 / (value * value) : kNaN) : value);
+  const std::optional<std::string>& name = model_.sigma ? model_.sigma : model_.weights;
+  if (const auto found = name ? table_.matches(*name) : std::vector<std::size_t>(); !found.empty()) {
+    for (const double value : table_.columns[found.front()].values) {
+      weights.push_back(model_.sigma ? (value > 0 ? 1 / (value * value) : kNaN) : value);
     }
   }
-  return prediction_band(mixture, columns, rows, weights, level);
+  Band band = prediction_band(mixture, columns, table_.rows(), weights, level);
+  for (const std::size_t row : table_.empty_rows) band.lower[row] = band.upper[row] = kNaN;
+  return band;
 }
 
-std::optional<std::pair<std::string, std::size_t>> outside_the_data(const SavedModel& model, Columns inputs) {
+std::optional<std::pair<std::string, std::size_t>> NewRows::outside_the_data() const {
   // New rows that are drawn like the old ones pass the ends by a little.
   constexpr double kMargin = 0.02;
   std::size_t count = 0;
   std::optional<std::pair<std::string, std::size_t>> first;
-  for (std::size_t row = 0; !model.ranges.empty() && row < inputs[0].size(); ++row) {
-    for (std::size_t i = 0; i < model.ranges.size(); ++i) {
-      const auto [low, high] = model.ranges[i];
-      if (!(std::max(low - inputs[i][row], inputs[i][row] - high) > kMargin * (high - low))) continue;
-      if (count++ == 0) {
-        first = {fmt::format("{} is {}, outside the data's range of {:.6g} to {:.6g}",
-                             quote(model.equation.inputs[i].column), inputs[i][row], low, high),
+  for (std::size_t row = 0; !model_.ranges.empty() && row < inputs_[0].size(); ++row) {
+    for (std::size_t i = 0; i < model_.ranges.size(); ++i) {
+      const auto [low, high] = model_.ranges[i];
+      if (!(std::max(low - inputs_[i][row], inputs_[i][row] - high) > kMargin * (high - low))) continue;
+      if (const Variable& input = model_.equation.inputs[i]; count++ == 0) {
+        first = {fmt::format("{} is {}{}, outside the data's range of {:.6g} to {:.6g}", quote(input.column), inputs_[i][row],
+                             input.kind == CellKind::kNumber ? "" : " " + meaning_of(input), low, high),
                  row};
       }
       break;
@@ -112,43 +110,26 @@ std::optional<std::pair<std::string, std::size_t>> outside_the_data(const SavedM
   return first;
 }
 
-Predictions predict(const SavedModel& model, const DataConfig& config, std::optional<double> level) {
-  Inputs inputs = read_with_fallback(model, config);
-  Table& table = inputs.table;
-  const std::size_t rows = table.rows();
-  std::vector<std::vector<double>> columns;
-  columns.reserve(inputs.columns.size());
-  for (const std::size_t column : inputs.columns) columns.push_back(table.columns[column].values);
-  Predictions result{evaluate(model.equation.expression, columns, rows),
-                     fmt::format("Read {} of {}", count_of(rows, "row"), table.file), std::move(table.warnings)};
-  for (const std::string& note : table.notes) result.summary += "; " + note;
-
-  const auto blank = [&](bool is_complete, std::string_view cause) {
-    std::size_t count = 0;
-    std::size_t first = 0;
-    for (std::size_t row = 0; row < rows; ++row) {
-      if (inputs.is_complete[row] != is_complete || (is_complete && std::isfinite(result.values[row]))) continue;
-      if (count++ == 0) first = row;
-      result.values[row] = kNaN;
-    }
-    if (count == 0) return;
-    result.warnings.push_back(fmt::format("{}:{}: {}, so the prediction is nan ({} in all).", table.file,
-                                          table.line_of(first), cause, count_of(count, "row")));
-  };
-  blank(false, "an input is missing");
-  blank(true, "the formula is not finite here");
-  if (const auto outside = outside_the_data(model, columns)) {
-    result.warnings.push_back(fmt::format("{}:{}: {}", table.file, table.line_of(outside->second), outside->first));
+NewRows read_new_rows(const SavedModel& model, const DataConfig& config) {
+  Wanted wanted{.every_row = true};
+  for (const Variable& variable : model.variables) {
+    wanted.names.push_back(variable.column);
+    if (variable.kind != CellKind::kNumber) wanted.text_names.push_back(variable.column);
   }
-  const ColumnFinder find = [&](const std::string& name) -> std::optional<std::span<const double>> {
-    auto column = std::ranges::find(table.columns, name, &Column::name);
-    if (column == table.columns.end()) {
-      column = std::ranges::find(table.columns, fold(name), [](const Column& other) { return fold(other.name); });
+  const FileFormat& given = config.format;
+  const FileFormat& saved = model.format;
+  try {
+    return {model, read_table(config.path, given, wanted), config};
+  } catch (const InputError& first) {
+    if (!saved.separator && !saved.decimal && !saved.encoding && !saved.header) throw;
+    try {
+      const FileFormat merged{given.separator ? given.separator : saved.separator, given.decimal ? given.decimal : saved.decimal,
+           given.encoding ? given.encoding : saved.encoding, given.header ? given.header : saved.header};
+      return {model, read_table(config.path, merged, wanted), config};
+    } catch (const InputError&) {
+      throw InputError(first.what());
     }
-    return column == table.columns.end() ? std::nullopt : std::optional(std::span<const double>(column->values));
-  };
-  if (level) result.band = saved_band(model, find, rows, *level);
-  return result;
+  }
 }
 
 }  // namespace gpsr

@@ -32,7 +32,7 @@ DataConfig reading_of(const Json& result, const std::string& file) {
   Json document = Json::object();
   if (result.contains("config") && result.at("config").contains("data")) {
     const Json& data = result.at("config").at("data");
-    for (const char* key : {"weights", "sigma", "missing", "separator", "decimal", "encoding", "header"}) {
+    for (const char* key : {"weights", "sigma", "missing", "separator", "decimal", "date_order", "encoding", "header"}) {
       if (data.contains(key)) document["data"][key] = data.at(key);
     }
   }
@@ -79,10 +79,9 @@ Mixture mixture_in(const Json& result, const Json& row, const std::vector<std::s
 }
 
 Variable variable_in(const Json& entry, const std::string& file) {
-  constexpr std::array<std::string_view, 5> kKinds{"number", "date", "time", "boolean", "category"};  // As in CellKind.
   const std::string kind = entry.value("kind", "number");
-  const auto place = std::ranges::find(kKinds, kind) - kKinds.begin();
-  if (place == std::ssize(kKinds)) {
+  const auto place = std::ranges::find(kCellKindNames, kind) - kCellKindNames.begin();
+  if (place == std::ssize(kCellKindNames)) {
     throw InputError(fmt::format("{}: a variable is of the kind {}. Use a newer gpsr.", file, quote(kind)));
   }
   return {entry.at("column").get<std::string>(), entry.at("symbol").get<std::string>(), static_cast<CellKind>(place),
@@ -101,6 +100,7 @@ SavedModel read_model(const Json& result, std::optional<int> complexity, const s
   SavedModel model{.text = row.at("expression").get<std::string>(),
                    .equation = {.target = result.contains("target") ? result.at("target").get<std::string>() : "y"},
                    .missing = reading.missing,
+                   .date_order = reading.date_order,
                    .format = reading.format,
                    .variables = variables,
                    .weights = reading.weights};
@@ -146,9 +146,9 @@ SavedModel load_model(const std::filesystem::path& folder, std::optional<int> co
   return checked_model(read_json(file), complexity, file.string());
 }
 
-SavedModel model_from_text(std::string result, std::optional<int> complexity) {
+SavedModel model_from_text(const std::string& result, std::optional<int> complexity) {
   const std::string place = "the result";
-  return checked_model(parse_json(std::move(result), place), complexity, place);
+  return checked_model(parse_json(result, place), complexity, place);
 }
 
 }  // namespace gpsr

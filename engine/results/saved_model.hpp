@@ -15,6 +15,7 @@ struct SavedModel {
   std::string text;   ///< The `expression` of result.json.
   Equation equation;  ///< Its inputs are those that it reads, in the run's order.
   Missing missing = Missing::kError;
+  std::optional<DateOrder> date_order;
   FileFormat format;             ///< What the run's config settled about its file.
   std::vector<Interval> ranges;  ///< Of the equation's inputs on the run's rows. Empty in the oldest results.
 
@@ -30,6 +31,6 @@ struct SavedModel {
 SavedModel load_model(const std::filesystem::path& folder, std::optional<int> complexity);
 
 /// The same from the text of a result.json.
-SavedModel model_from_text(std::string result, std::optional<int> complexity);
+SavedModel model_from_text(const std::string& result, std::optional<int> complexity);
 
 }  // namespace gpsr

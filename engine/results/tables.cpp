@@ -134,7 +134,7 @@ std::vector<Variable> renamed_variables(const Results& results) {
       return std::ranges::any_of(rows, [&](const ReviewedRow& row) { return row.model.expression.reads(i); });
     };
     const Variable& variable = samples.variables[i];
-    if (variable.symbol != variable.column &&
+    if ((variable.symbol != variable.column || variable.kind != CellKind::kNumber) &&
         (is_in(review.front) || is_in(review.alternatives) || is_in(review.given))) {
       renamed.push_back(variable);
     }
@@ -188,7 +188,8 @@ std::string front_table(const Results& results, Screen screen) {
                      "\n" + constants_text(results, screen) +
                      fmt::format("\n* {} = {}\n", results.data.samples.target_name, review.pick().text);
   for (const Variable& variable : renamed_variables(results)) {
-    rest += fmt::format("  {} is the column {}\n", variable.symbol, quote(variable.column));
+    rest += fmt::format("  {} is the column {}", variable.symbol, quote(variable.column));
+    rest += variable.kind == CellKind::kNumber ? "\n" : ": " + meaning_of(variable) + "\n";
   }
   return thinned_front(results, screen, screen.lines - std::min(screen.lines, lines_of(rest, screen))) + rest;
 }

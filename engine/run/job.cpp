@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "engine/config/load.hpp"
-#include "engine/formula/symbols.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
@@ -15,6 +14,7 @@ Message encode_samples(const Samples& samples) {
   Message message{{"target", encode<double>(samples.target)}, {"weights", encode<double>(samples.weights)}};
   for (std::size_t i = 0; i < samples.inputs.size(); ++i) {
     message["name" + std::to_string(i)] = encode<char>(samples.variables[i].column);
+    message["symbol" + std::to_string(i)] = encode<char>(samples.variables[i].symbol);
     message["input" + std::to_string(i)] = encode<double>(samples.inputs[i]);
   }
   return message;
@@ -22,12 +22,10 @@ Message encode_samples(const Samples& samples) {
 
 Samples decode_samples(const Message& message) {
   Samples samples{.target = decode<double>(message, "target"), .weights = decode<double>(message, "weights")};
-  std::vector<std::string> names;
   for (int i = 0; message.contains("name" + std::to_string(i)); ++i) {
-    names.push_back(text_in(message, "name" + std::to_string(i)));
+    samples.variables.push_back({text_in(message, "name" + std::to_string(i)), text_in(message, "symbol" + std::to_string(i))});
     samples.inputs.push_back(decode<double>(message, "input" + std::to_string(i)));
   }
-  samples.variables = name_variables(names);
   return samples;
 }
 

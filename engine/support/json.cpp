@@ -1,8 +1,13 @@
 #include "engine/support/json.hpp"
 
 #include <fmt/core.h>
+#include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
 #include <algorithm>
+#include <cstring>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <vector>
@@ -22,66 +27,62 @@ std::string locate(const std::string& place, std::string_view text, std::size_t 
   return fmt::format("{}:{}:{}", place, std::ranges::count(before, '\n') + 1, characters + 1);
 }
 
-/// Turns what strict JSON forbids into spaces, so that every line and column stays where it was.
-void blank_extras(std::string& text, const std::string& place) {
-  std::size_t previous = 0;  // The last byte that was neither space nor comment.
-  int depth = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view rest = std::string_view(text).substr(at);
-    std::size_t length = 0;
-    if (rest.starts_with("//") || rest.starts_with('#') || rest.starts_with("```")) {
-      length = std::min(rest.find('\n'), rest.size());
-    } else if (rest.starts_with("\u00A0")) {
-      length = 2;
-    } else if (rest.starts_with("/*")) {
-      length = rest.find("*/", 2);
-      if (length == std::string_view::npos) throw InputError(locate(place, text, at) + ": this comment never ends.");
-      length += 2;
-    }
-    if (length > 0) {
-      std::replace_if(&text[at], &text[at] + length, [](char c) { return c != '\n'; }, ' ');
-      at += length - 1;
-      continue;
-    }
-    if (text[at] == ' ' || text[at] == '\t' || text[at] == '\n' || text[at] == '\r') continue;
-    if (text[at] == '"') {
-      for (++at; at < text.size() && text[at] != '"'; ++at) at += static_cast<std::size_t>(text[at] == '\\');
-    } else if (text[at] == '}' || text[at] == ']') {
-      --depth;
-      if (text[previous] == ',') text[previous] = ' ';
-    } else if ((text[at] == '{' || text[at] == '[') && ++depth > kMaxJsonDepth) {
-      throw InputError(fmt::format("{}: nested more than {} deep.", locate(place, text, at), kMaxJsonDepth));
-    }
-    previous = at;
+struct ConfigStream : rapidjson::StringStream {
+  using GenericStringStream::GenericStringStream;
+};
+
+/// RapidJSON calls this between tokens. It knows the other comments and trailing commas itself.
+void SkipWhitespace(ConfigStream& stream) {  // NOLINT(readability-identifier-naming): the name is RapidJSON's.
+  for (const char*& at = stream.src_;; at += *at == '\xC2' ? 2 : std::strcspn(at, "\n")) {
+    at += std::strspn(at, " \t\r\n");
+    if (*at != '#' && std::strncmp(at, "```", 3) != 0 && std::strncmp(at, "\u00A0", 2) != 0) return;
   }
 }
 
-/// The library's message without its own prefix, and with a hint where its words do not show the way out.
-std::string explain(std::string_view what) {
-  const std::size_t dash = what.find(" - ");
-  what.remove_prefix(dash != std::string_view::npos ? dash + 3 : what.find("] ") + 2);
-  what = what.substr(0, what.find("; last read"));
-  if (what.starts_with("invalid literal")) {
-    return "expected a number, true, false, null, or text in straight double quotes";
+/// Leaves each number as it is spelled.
+struct StrictWriter : rapidjson::Writer<rapidjson::StringBuffer> {
+  using Writer::Writer;
+  bool RawNumber(const char* digits, rapidjson::SizeType size, bool /*copy*/) {  // NOLINT: as above, and it hides one.
+    return RawValue(digits, size, rapidjson::kNumberType);
   }
-  if (what.find("after backslash") != std::string_view::npos) return R"(write a backslash as \\, or use / in paths)";
-  if (what.find("U+000A") != std::string_view::npos) return "the closing quote is missing";
-  if (what.starts_with("unexpected string literal; expected '")) return std::string(what) + " or a comma before it";
-  return std::string(what);
+};
+
+/// The library's message, or a hint where its words do not show the way out.
+const char* explain(rapidjson::ParseErrorCode code) {
+  switch (code) {
+    case rapidjson::kParseErrorValueInvalid:
+      return "Expected a number, true, false, null, or text in straight double quotes.";
+    case rapidjson::kParseErrorObjectMissName: return "Expected a key in straight double quotes.";
+    case rapidjson::kParseErrorStringEscapeInvalid:
+      return R"(A closing quote is missing, or a backslash is not written as \\. Paths may use /.)";
+    case rapidjson::kParseErrorUnspecificSyntaxError: return "A comment is malformed or never ends.";
+    default: return rapidjson::GetParseError_En(code);
+  }
+}
+
+std::string strict_json(const std::string& text, const std::string& place) {
+  using namespace rapidjson;
+  ConfigStream stream(text.c_str());
+  StringBuffer strict;
+  StrictWriter writer(strict);
+  const ParseResult result =
+      Reader().Parse<kParseCommentsFlag | kParseTrailingCommasFlag | kParseNumbersAsStringsFlag | kParseIterativeFlag>(
+          stream, writer);
+  if (result.Code() == kParseErrorDocumentEmpty && stream.Peek() == 0) throw InputError(place + ": the file is empty.");
+  if (!result.IsError()) return strict.GetString();
+  throw InputError(fmt::format("{}: not valid JSON. {}", locate(place, text, result.Offset()), explain(result.Code())));
 }
 
 }  // namespace
 
-Json parse_json(std::string text, const std::string& place) {
-  blank_extras(text, place);
-  if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw InputError(place + ": the file is empty.");
-
+Json parse_json(const std::string& text, const std::string& place) {
   struct Object {
     std::set<std::string> keys;
     std::string current;
   };
   std::vector<Object> open;
-  const auto refuse_duplicates = [&](int /*depth*/, Json::parse_event_t event, Json& value) {
+  const auto check = [&](int depth, Json::parse_event_t event, Json& value) {
+    if (depth > kMaxJsonDepth) throw InputError(fmt::format("{}: nested more than {} deep.", place, kMaxJsonDepth));
     if (event == Json::parse_event_t::object_start) open.emplace_back();
     if (event == Json::parse_event_t::object_end) open.pop_back();
     if (event != Json::parse_event_t::key) return true;
@@ -92,12 +93,10 @@ Json parse_json(std::string text, const std::string& place) {
     throw InputError(fmt::format("{}: {} is given twice. Keep one.", place, quote(key)));
   };
   try {
-    return Json::parse(text, refuse_duplicates);
-  } catch (const Json::parse_error& error) {
-    const std::size_t offset = std::clamp<std::size_t>(error.byte, 1, text.size()) - 1;
-    throw InputError(fmt::format("{}: not valid JSON: {}.", locate(place, text, offset), explain(error.what())));
+    return Json::parse(strict_json(text, place), check);
   } catch (const Json::exception& error) {
-    throw InputError(fmt::format("{}: not valid JSON: {}.", place, explain(error.what())));
+    const std::string_view cause = error.what();
+    throw InputError(fmt::format("{}: not valid JSON: {}.", place, excerpt(cause.substr(cause.find("] ") + 2))));
   }
 }
 
@@ -110,7 +109,7 @@ Json read_json(const std::filesystem::path& path) {
       throw InputError(fmt::format("{}: larger than {} MiB, the limit for JSON.", path.string(), kMaxJsonBytes >> 20));
     }
   }
-  return parse_json(std::move(text), path.string());
+  return parse_json(text, path.string());
 }
 
 std::string dump(const Json& value, int indent) {

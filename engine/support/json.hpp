@@ -14,7 +14,7 @@ inline constexpr std::size_t kMaxJsonBytes = std::size_t{16} << 20;
 
 /// Allows comments (`//`, `/* */`, `#`), a comma after a last item, and a Markdown fence. Throws InputError, which
 /// starts with `place`, on bad syntax and on a key that an object has twice.
-Json parse_json(std::string text, const std::string& place);
+Json parse_json(const std::string& text, const std::string& place);
 
 /// The same for a file in any encoding that data files may have.
 Json read_json(const std::filesystem::path& path);

@@ -3,40 +3,21 @@
 #include <fmt/core.h>
 #include <omp.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <ctime>
 #include <fstream>
-#include <limits>
 #include <new>
 #include <thread>
 
+#include "kernels/cpu/memory.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
-
-/// What the kernel could hand out without swapping, within the container's limit if there is one.
-std::size_t available_memory() {
-  std::size_t bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  std::ifstream meminfo("/proc/meminfo");
-  std::string key;
-  std::size_t kilobytes = 0;
-  while (meminfo >> key >> kilobytes) {
-    if (key == "MemAvailable:") {
-      bytes = kilobytes * 1024;
-      break;
-    }
-    meminfo.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-  }
-  std::size_t limit = 0;
-  if (std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
-  return bytes;
-}
 
 double seconds_on(clockid_t clock) {
   timespec time{};

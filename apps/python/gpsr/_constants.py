@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_X_y
 
 from . import _native
-from ._arrays import checked_weights, columns_of, input_names, labels_of
+from ._columns import labels_of, numbers_in, split_columns, table_of
 from ._config import default_threads, whole
+from ._measurements import checked_target, checked_weights
 from ._worker import run_stoppable
 
 Status = Literal["converged", "iteration_limit", "failed", "no_constants"]
@@ -35,6 +35,8 @@ class FittedFormula:
     """Weighted, at these constants. Infinite if the formula has no finite value on some row."""
     iterations: int
     status: Status
+    error: str | None = None
+    """Why the formula could not be read, or which limit it passes. It has then failed, and keeps its text."""
 
 
 def fit_constants(
@@ -52,7 +54,8 @@ def fit_constants(
 ) -> list[FittedFormula]:
     """Fits the constants of many formulas to `y` as one batch, by Levenberg-Marquardt.
 
-    Each fit goes to the nearest optimum. Judged in float64, none ends worse than it started.
+    Each fit goes to the nearest optimum. Judged in float64, none ends worse than it started. A formula that cannot be
+    read fails alone, with a warning.
 
     Parameters
     ----------
@@ -78,9 +81,12 @@ def fit_constants(
         raise TypeError("formulas must be a list. For one formula, pass [formula].")
     if precision not in ("float32", "float64"):
         raise ValueError(f'precision is {precision!r}, and must be "float32" or "float64".')
-    inputs, target = check_X_y(X, y, dtype=np.float64, y_numeric=True)
+    table = table_of(split_columns(X), labels_of(X))
+    names, columns, target = [column.name for column in table], list(map(numbers_in, table)), checked_target(y, table)
+    for name, values in zip([*names, "y"], [*columns, target], strict=True):
+        if not np.isfinite(values).all():
+            raise ValueError(f"Row {np.argmin(np.isfinite(values)) + 1} of {name!r} is NaN, inf or masked. Leave it out.")
     weights = None if sample_weight is None else checked_weights(sample_weight, len(target))
-    names = input_names(labels_of(X), inputs.shape[1])
 
     texts = [text_of(formula) for formula in formulas]
     batch = _native.FormulaBatch(texts, names)
@@ -91,16 +97,20 @@ def fit_constants(
             set_start(batch, i, entry)
     cores = (default_threads() or 0) if threads in ("auto", None) else whole("threads", threads)
     most_steps, is_narrow = whole("iterations", iterations), precision == "float32"
-    columns, values = columns_of(inputs), np.ascontiguousarray(target, np.float64)
     (fits, notes), interruption = run_stoppable(
-        lambda stop: batch.fit(columns, values, weights, device, cores, most_steps, tolerance, is_narrow, stop)
+        lambda stop: batch.fit(columns, target, weights, device, cores, most_steps, tolerance, is_narrow, stop)
     )
     if interruption is not None:
         raise interruption
+    errors = list(map(batch.error, range(len(texts))))
+    if bad := [i for i, error in enumerate(errors) if error]:
+        notes.append(f"{len(bad)} of {len(texts)} formulas failed unread. Formula {bad[0]}: {errors[bad[0]]}")
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return [
-        FittedFormula(batch.text(i), tuple(batch.constants(i)), tuple(batch.names(i)), mse, steps, STATUSES[status])
+        FittedFormula(texts[i], (), (), np.inf, 0, "failed", errors[i])
+        if errors[i]
+        else FittedFormula(batch.text(i), tuple(batch.constants(i)), tuple(batch.names(i)), mse, steps, STATUSES[status])
         for i, (mse, steps, status) in enumerate(fits)
     ]
 
@@ -120,7 +130,7 @@ def text_of(formula: object) -> str:
 
 
 def set_start(batch: _native.FormulaBatch, formula: int, start: Start) -> None:
-    if start is None:
+    if start is None or batch.error(formula):
         return
     if isinstance(start, Mapping):
         names = batch.names(formula)

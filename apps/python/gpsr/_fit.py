@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_X_y
 
 from . import _native
-from ._arrays import Array, Table, add_measurements, columns_of, input_names, labels_of
+from ._columns import Array, Table, labels_of, split_columns, table_of
 from ._config import config_text, default_threads
 from ._constants import text_of
-from ._predict import deviations_of, interval_of, values_of
+from ._measurements import add_measurements
+from ._predict import deviations_of, interval_of, new_rows, values_of
 from ._worker import run_stoppable
 
 
@@ -49,11 +49,11 @@ class FormulaFit:
         return interval_of(json.dumps(self.result), self._table(X), level, sigma=sigma)
 
     def _table(self, X: ArrayLike) -> Table:
-        inputs = check_array(as_matrix(X), dtype=np.float64)
+        columns = split_columns(as_matrix(X))
         names = labels_of(as_matrix(X)) or self._names
-        if len(names) != inputs.shape[1]:
-            raise ValueError(f"X has {inputs.shape[1]} columns, and the fit had {len(names)}.")
-        return list(zip(names, columns_of(inputs), strict=True))
+        if len(names) != len(columns):
+            raise ValueError(f"X has {len(columns)} columns, and the fit had {len(names)}.")
+        return new_rows(self.result, columns, names)
 
 
 def fit_formula(
@@ -92,11 +92,10 @@ def fit_formula(
     >>> round(fit.values["a"], 3), round(fit.standard_errors["a"], 3)
     (3.0, 0.045)
     """
-    inputs, target = check_X_y(as_matrix(X), y, dtype=np.float64, y_numeric=True)
-    names = input_names(labels_of(as_matrix(X)), inputs.shape[1])
-    table = list(zip(names, columns_of(inputs), strict=True))
+    table = table_of(split_columns(as_matrix(X)), labels_of(as_matrix(X)))
+    names = [column.name for column in table]
     settings = {"loss": loss, "huber_delta": huber_delta, "threads": default_threads()}
-    add_measurements(table, settings, getattr(y, "name", None), target, sample_weight, sigma)
+    add_measurements(table, settings, y, sample_weight, sigma)
     starts = [f"{name}={float(value)!r}" for name, value in (start or {}).items()]
     limits = [f"{name}={end(low)}:{end(high)}" for name, (low, high) in (bounds or {}).items()]
     text, config = text_of(formula), config_text(settings)

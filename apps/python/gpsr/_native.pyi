@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Array = NDArray[np.float64]
-_Table = Sequence[tuple[str, _Array]]
+_Table = Sequence[tuple[str, _Array, str]]
 
 version: str
 
@@ -37,6 +37,7 @@ class FormulaBatch:
     def names(self, formula: int, /) -> list[str]: ...
     def constants(self, formula: int, /) -> list[float]: ...
     def set_constants(self, formula: int, values: Sequence[float], /) -> None: ...
+    def error(self, formula: int, /) -> str: ...
     def text(self, formula: int, /) -> str: ...
     def fit(
         self,

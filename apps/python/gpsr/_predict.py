@@ -2,19 +2,31 @@
 
 import json
 import warnings
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, Table, checked_sigma
+from ._columns import Array, Column, Table, check_finite, table_of
+from ._measurements import checked_sigma
 
 # A Gaussian's central 95% are this many deviations wide.
 WIDTH_OF_95_PERCENT = 2 * 1.959963984540054
 
 
+def new_rows(result: dict[str, Any], columns: Sequence[Any], names: Sequence[str] | None) -> Table:
+    data = result["config"]["data"]
+    inputs = {variable["column"] for variable in result["variables"]}
+    table = table_of(columns, names, [*inputs, data.get("weights"), data.get("sigma")])
+    if data["missing"] != "drop":
+        check_finite([column for column in table if column.name in inputs])
+    return table
+
+
 def values_of(result: str, table: Table, complexity: int | None = None) -> Array:
-    values = np.empty(len(table[0][1]))
+    values = np.empty(len(table[0].values))
     if outside := _native.predict(result, table, complexity, values):
         warnings.warn(outside, stacklevel=3)
     if gaps := np.count_nonzero(np.isnan(values)):
@@ -26,12 +38,12 @@ def values_of(result: str, table: Table, complexity: int | None = None) -> Array
 def interval_of(
     result: str, table: Table, level: float, complexity: int | None = None, sigma: ArrayLike | None = None
 ) -> tuple[Array, Array]:
-    rows = len(table[0][1])
+    rows = len(table[0].values)
     if sigma is not None:
         column = json.loads(result)["config"]["data"].get("sigma")
         if not isinstance(column, str):
             raise ValueError("sigma needs a fit that had one for each row.")
-        table = [*table, (column, checked_sigma(np.full(rows, sigma) if np.ndim(sigma) == 0 else sigma, rows))]
+        table = [*table, Column(column, checked_sigma(np.full(rows, sigma) if np.ndim(sigma) == 0 else sigma, rows))]
     lower, upper = np.empty((2, rows))
     _native.interval(result, table, complexity, level, lower, upper)
     return lower, upper

@@ -7,16 +7,16 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._arrays import Array, Table, add_measurements, columns_of, input_names
+from ._columns import Array, Table, split_columns, table_of
 from ._config import RandomState, config_text, settings_of, whole
 from ._display import result_html
-from ._predict import deviations_of, interval_of, values_of
+from ._measurements import add_measurements
+from ._predict import deviations_of, interval_of, new_rows, values_of
 from ._search import Outcome, search
 
 if TYPE_CHECKING:
@@ -103,14 +103,12 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
 
     def _search(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, sigma: ArrayLike | None) -> Outcome:
         settings = settings_of(self.config, self.max_time, self.random_state)
-        own_name = getattr(y, "name", None)
-        numbers = {"dtype": np.float64, "ensure_all_finite": settings.get("data.missing") != "drop"}
-        inputs, target = validate_data(self, X, y, validate_separately=(numbers, numbers | {"ensure_2d": False}))
-        target = np.ascontiguousarray(column_or_1d(target, warn=True))
-        check_consistent_length(inputs, target)
-
-        table = self._table(inputs)
-        add_measurements(table, settings, own_name, target, sample_weight, sigma)
+        columns = split_columns(X)
+        validate_data(self, X, y, skip_check_array=True)
+        inputs = settings.get("data.inputs")
+        used = [*inputs, settings.get("data.weights"), settings.get("data.sigma")] if isinstance(inputs, list) else None
+        table = table_of(columns, getattr(self, "feature_names_in_", None), used)
+        add_measurements(table, settings, y, sample_weight, sigma)
         return search(table, config_text(settings), self.verbose)
 
     def predict(
@@ -183,12 +181,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         return json.dumps(self.result_)
 
     def _new_rows(self, X: ArrayLike) -> Table:
-        is_strict = self.result_["config"]["data"]["missing"] != "drop"
-        return self._table(validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=is_strict))
-
-    def _table(self, inputs: Array) -> Table:
-        names = input_names(getattr(self, "feature_names_in_", None), self.n_features_in_)
-        return list(zip(names, columns_of(inputs), strict=True))
+        columns = split_columns(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return new_rows(self.result_, columns, getattr(self, "feature_names_in_", None))
 
     @property
     def _repr_html_(self) -> Callable[[], str]:

@@ -2,12 +2,11 @@
 
 import json
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._arrays import Array
+from ._columns import Table
 from ._worker import run_stoppable
 
 
@@ -32,7 +31,7 @@ class ProgressLog:
             print(line, file=sys.stderr)
 
 
-def search(table: Sequence[tuple[str, Array]], config: str, verbose: bool) -> Outcome:
+def search(table: Table, config: str, verbose: bool) -> Outcome:
     log = ProgressLog() if verbose else None
     (text, warnings), interruption = run_stoppable(lambda stop: _native.search(table, config, stop, log))
     result = json.loads(text)

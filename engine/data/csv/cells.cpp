@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/support/encoding.hpp"
 #include "engine/support/strings.hpp"
 
 namespace gpsr {
@@ -27,7 +26,7 @@ bool is_spreadsheet_error(std::string_view cell) {
 
 }  // namespace
 
-void split_cells(std::string_view line, char separator, Cells& cells, std::size_t most) {
+Cells split_cells(std::string_view line, char separator, Cells cells) {
   cells.clear();
   const bool by_blanks = separator == ' ';
   if (by_blanks) line = trim(line);
@@ -35,7 +34,7 @@ void split_cells(std::string_view line, char separator, Cells& cells, std::size_
     while (from < line.size() && line[from] != separator && !(by_blanks && line[from] == '\t')) ++from;
     return from;
   };
-  for (std::size_t at = 0; at <= line.size() && cells.size() < most;) {
+  for (std::size_t at = 0; at <= line.size() && cells.size() <= kMaxColumns;) {
     while (at < line.size() && is_blank(line[at]) && (by_blanks || line[at] != separator)) ++at;
     const std::size_t close = at < line.size() && line[at] == '"' ? closing_quote(line, at + 1) : kNotFound;
     const std::size_t end = end_of_cell(close == kNotFound ? at : close);
@@ -44,6 +43,7 @@ void split_cells(std::string_view line, char separator, Cells& cells, std::size_
     cells.emplace_back(cell.data(), cell.size());
     at = end + 1;
   }
+  return cells;
 }
 
 std::size_t used_width(const Cells& cells) {
@@ -88,28 +88,34 @@ bool is_filler(std::string_view line) {
 
 std::string clean_name(std::string_view cell) {
   if (cell.size() > 2 && cell.front() == '\'' && cell.back() == '\'') cell = cell.substr(1, cell.size() - 2);
-  std::string name;
-  while (!cell.empty()) {
-    const std::string_view before = cell;
-    const char32_t code = take_code_point(cell);
+  std::u32string name;
+  for (char32_t code : code_points(cell)) {
     if (code == 0x200B || code == 0xFEFF) continue;
-    if (code == '"' && cell.starts_with('"')) continue;
-    if (code < ' ' || (code >= 0x7F && code <= 0xA0) || code == 0x3000) {
-      if (!name.ends_with(' ')) name += ' ';
-    } else {
-      name += before.substr(0, before.size() - cell.size());
-    }
+    const bool is_control = code < ' ' || (code >= 0x7F && code <= 0xA0) || code == 0x3000;
+    if (!is_control || !name.ends_with(' ')) name += is_control ? ' ' : code;
   }
-  return std::string(trim(name));
+  for (std::size_t at = 0; (at = name.find(U"\"\"", at)) != kNotFound; ++at) name.erase(at, 1);
+  return std::string(trim(to_utf8(name)));
 }
 
 bool is_missing(std::string_view cell) {
-  if (cell.find_first_not_of("-.?*#") == kNotFound || is_spreadsheet_error(cell)) return true;
-  if (cell.size() > 16) return false;
-  if (cell.front() == '-' || cell.front() == '+') cell.remove_prefix(1);
-  return cell.starts_with("1.#") ||
-         is_among(fold(cell),
-                  "na n/a n.a. <na> nan nan(ind) nat inf infinity null none nil missing \\n \u2013 \u2014 \u221E");
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(cell.size() > 1 ? 1 : 0);
+  if (!cell.empty() && is_digit(cell.back())) return cell.starts_with("1.#") || is_spreadsheet_error(cell);
+  return cell.find_first_not_of("-.?*#") == kNotFound || is_spreadsheet_error(cell) || cell.starts_with("1.#") ||
+         (cell.size() < 9 &&
+          is_among(fold(cell),
+                   "na n/a n.a. <na> nan nan(ind) nat inf infinity null none nil missing \\n \u2013 \u2014 \u221E"));
+}
+
+bool resembles_number(std::string_view cell) {
+  const auto digit = std::ranges::find_if(cell, is_digit);
+  const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+  if (digit == cell.end()) return false;
+  // After a word it takes a fraction, or "run 3" would count.
+  const std::string_view rest(std::find_if_not(digit, cell.end(), is_digit), cell.end());
+  const bool has_fraction = rest.size() > 1 && (rest[0] == '.' || rest[0] == ',') && is_digit(rest[1]);
+  const std::string_view before(cell.begin(), digit);
+  return before.size() < 8 && (has_fraction || (before.size() < 5 && !before.starts_with('#') && std::ranges::none_of(before, is_letter)));
 }
 
 }  // namespace gpsr

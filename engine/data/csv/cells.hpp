@@ -10,12 +10,13 @@
 namespace gpsr {
 
 inline constexpr std::size_t kNotFound = std::string_view::npos;
+inline constexpr std::size_t kMaxColumns = 100'000;
 
 using Cells = std::vector<std::string_view>;
 
-/// Replaces `cells` with those of `line`, trimmed and without their outer quotes. A space as the separator stands
-/// for any run of spaces and tabs. It stops after `most` cells.
-void split_cells(std::string_view line, char separator, Cells& cells, std::size_t most);
+/// Trimmed and without their outer quotes. A space as the separator stands for any run of spaces and tabs. It stops one
+/// past the limit on columns. `cells` lends its memory.
+Cells split_cells(std::string_view line, char separator, Cells cells = {});
 
 /// How many cells there are up to the last that is not empty.
 std::size_t used_width(const Cells& cells);
@@ -34,5 +35,11 @@ std::string clean_name(std::string_view cell);
 
 /// Empty, or a program's way to say that there is no finite value: `NA`, `nan`, `inf`, `#DIV/0!`, `****` and so on.
 bool is_missing(std::string_view cell);
+
+/// Such as `2.0 N`, `<0.1` or `ca. 2.5`, and unlike a name or a remark.
+bool resembles_number(std::string_view cell);
+
+/// Neither of those.
+inline bool is_word(std::string_view cell) { return !is_missing(cell) && !resembles_number(cell); }
 
 }  // namespace gpsr

@@ -1,53 +1,26 @@
 #include "engine/data/csv/numbers.hpp"
 
-#include <array>
-#include <charconv>
+#include <fast_float/fast_float.h>
+
 #include <cmath>
-#include <limits>
 #include <string>
 
 #include "engine/data/csv/cells.hpp"
-#include "engine/support/encoding.hpp"
 #include "engine/support/strings.hpp"
+#include "kernels/function_info.hpp"
 
 namespace gpsr {
 namespace {
 
-constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t kLongestNumber = 400;  // 1e308 written out in full, and more.
 
 bool is_digits(std::string_view text) { return std::ranges::all_of(text, is_digit); }
 
-double parse_plain(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size() && std::isfinite(value) ? value : kNoNumber;
-}
-
-/// Reads -12.5 or the like at `at`, and returns its end, or null if it has an exponent or more than 15 digits. Such
-/// digits and their power of ten are exact, so one division rounds correctly.
-inline const char* read_short(const char* at, const char* last, char decimal, double& value) {
-  static constexpr std::array<double, 16> kPowers{1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  static constexpr std::array<double, 2> kSigns{1, -1};
-  const auto negative = static_cast<std::size_t>(at != last && *at == '-');
-  at += negative;
-  std::uint64_t digits = 0;
-  const auto take_digits = [&] {
-    const char* first = at;
-    for (; at != last && is_digit(*at); ++at) digits = 10 * digits + (*at - '0');
-    return at - first;
-  };
-  const std::ptrdiff_t whole = take_digits();
-  std::ptrdiff_t places = 0;
-  if (at != last && *at == decimal) {
-    ++at;
-    places = take_digits();
-    if (places == 0) return nullptr;
-  }
-  if (whole == 0 || whole + places >= std::ssize(kPowers) || (at != last && (*at | 0x20) == 'e')) return nullptr;
-  value = kSigns[negative] * static_cast<double>(static_cast<std::int64_t>(digits)) / kPowers[places];
-  return at;
+/// Reads a finite number at the start of `text`, and returns its length, or 0.
+std::size_t read_plain(std::string_view text, char decimal, double& value) {
+  const fast_float::parse_options options(fast_float::chars_format::general, decimal);
+  const char* end = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options).ptr;
+  return end != text.data() && std::isfinite(value) && end[-1] != ',' ? end - text.data() : 0;
 }
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
@@ -62,19 +35,18 @@ bool take_suffix(std::string_view& text, std::string_view suffix) {
   return true;
 }
 
-/// The ASCII character that stands for `code` in a number, or 0 if it has no place in one.
-char to_ascii(char32_t code) {
-  if (code >= 0xFF01 && code <= 0xFF5E) code -= 0xFEE0;  // The full-width forms.
-  if (code < 0x80) {
-    const auto c = static_cast<char>(code);
-    return is_digit(c) || std::string_view("+-.,' ()%$eEdDx*^").find(c) != kNotFound ? c : '\0';
+/// With ASCII for the characters that stand in for it in typeset numbers.
+std::string to_ascii(std::string_view cell) {
+  if (std::ranges::all_of(cell, [](signed char c) { return c > 0; })) return std::string(cell);
+  constexpr std::u32string_view kTypeset = U"\u2212\u2010\u2011\u2012\u2013\u00A0\u2007\u2009\u202F\u3000€£¥₹×·’";
+  constexpr std::string_view kAscii = "-----     $$$$xx'";
+  std::string ascii;
+  for (char32_t code : code_points(cell)) {
+    if (code >= 0xFF01 && code <= 0xFF5E) code -= 0xFEE0;  // The full-width forms.
+    const std::size_t place = kTypeset.find(code);
+    ascii += code < 0x80 ? static_cast<char>(code) : place != kNotFound ? kAscii[place] : '?';
   }
-  const auto is_in = [code](std::u32string_view codes) { return codes.find(code) != kNotFound; };
-  if (is_in(U"\u2212\u2010\u2011\u2012\u2013")) return '-';
-  if (is_in(U"\u00A0\u2007\u2009\u202F\u3000")) return ' ';
-  if (is_in(U"€£¥₹")) return '$';
-  if (is_in(U"×·")) return 'x';
-  return code == U'’' ? '\'' : '\0';
+  return ascii;
 }
 
 /// Appends the digits of a whole part. One kind of mark may group them in threes, or as India does (12,34,567).
@@ -103,8 +75,7 @@ bool append_whole(std::string_view whole, std::string& plain, unsigned& spelling
 int take_exponent(std::string_view& text, char decimal) {
   const std::size_t last = text.find_last_not_of("0123456789");
   if (last == kNotFound || last + 1 == text.size() || text.size() - last > 6) return 0;
-  int exponent = 0;
-  std::from_chars(text.data() + last + 1, text.data() + text.size(), exponent);
+  int exponent = std::stoi(std::string(text.substr(last + 1)));
   std::string_view rest = text.substr(0, last + 1);
   const bool has_sign = rest.back() == '-' || rest.back() == '+';
   if (rest.back() == '-') exponent = -exponent;
@@ -125,12 +96,9 @@ int take_exponent(std::string_view& text, char decimal) {
   return exponent;
 }
 
-double parse_spelled(std::string_view cell, char decimal, unsigned& spellings) {
-  std::string ascii;
-  while (!cell.empty()) {
-    ascii += to_ascii(take_code_point(cell));
-    if (ascii.back() == 0) return kNoNumber;
-  }
+/// The same number in plain notation with a point, or nothing.
+std::string respell(std::string_view cell, char decimal, unsigned& spellings) {
+  const std::string ascii = to_ascii(cell);
   std::string_view text = trim(ascii);
   const auto take_currency = [&] { return take_prefix(text, "$") || take_suffix(text, "$"); };
   take_currency();
@@ -148,66 +116,36 @@ double parse_spelled(std::string_view cell, char decimal, unsigned& spellings) {
   const std::size_t point = text.find(decimal);
   const std::string_view fraction = point == kNotFound ? "" : text.substr(point + 1);
   std::string plain = negative ? "-" : "";
-  if (!is_digits(fraction) || (fraction.empty() && point != kNotFound && decimal == ',')) return kNoNumber;
-  if (!append_whole(text.substr(0, point), plain, spellings)) return kNoNumber;
+  if (!is_digits(fraction) || (fraction.empty() && point != kNotFound && decimal == ',')) return "";
+  if (!append_whole(text.substr(0, point), plain, spellings)) return "";
   plain.append(".").append(fraction);
-  if (exponent == 0) return parse_plain(plain);
-  const double value = parse_plain(plain + "e" + std::to_string(exponent));
-  const bool underflows = std::isnan(value) && exponent < 0 && !std::isnan(parse_plain(plain));
-  return underflows ? 0 : value;
+  return exponent == 0 ? plain : plain.append("e").append(std::to_string(exponent));
 }
 
 }  // namespace
 
 double parse_number(std::string_view cell, char decimal, unsigned* spellings) {
-  if (cell.empty() || cell.size() > kLongestNumber) return kNoNumber;
-  std::string_view plain = cell;
-  if (plain.size() > 1 && plain[0] == '+' && is_digit(plain[1])) plain.remove_prefix(1);
-  double value = kNoNumber;
-  const char* first = plain.data();
-  const char* last = first + plain.size();
-  if (read_short(first, last, decimal, value) == last) return value;
-  value = kNoNumber;
-  if (decimal == '.') {
-    value = parse_plain(plain);
-  } else if (plain.back() != ',') {
-    std::array<char, kLongestNumber> swapped;
-    std::ranges::transform(plain, swapped.begin(), [](char c) { return c == ',' ? '.' : c == '.' ? ',' : c; });
-    value = parse_plain({swapped.data(), plain.size()});
-  }
-  if (!std::isnan(value)) return value;
-
+  double value = 0;
+  if (cell.empty() || cell.size() > kLongestNumber || (cell.front() >= 'A' && cell.front() <= 'z')) return kNaN;
+  if (cell.size() > 1 && cell[0] == '+' && is_digit(cell[1])) cell.remove_prefix(1);
+  if (read_plain(cell, decimal, value) == cell.size()) return value;
   unsigned met = 0;
-  value = parse_spelled(cell, decimal, met);
-  if (spellings != nullptr && !std::isnan(value)) *spellings |= met;
+  const std::string plain = respell(cell, decimal, met);
+  if (read_plain(plain, '.', value) == 0) return kNaN;
+  if (spellings != nullptr) *spellings |= met;
   return value;
 }
 
 bool parse_plain_row(std::string_view row, char separator, char decimal, std::span<double> values) {
-  const char* at = row.data();
-  const char* last = at + row.size();
-  const auto skip_spaces = [&] {
-    while (at != last && *at == ' ') ++at;
-  };
   for (double& value : values) {
-    if (&value != values.data()) {
-      if (at == last || *at != separator) return false;
-      ++at;
-    }
-    skip_spaces();
-    const char* end = read_short(at, last, decimal, value);
-    if (end == nullptr) {
-      end = std::find(at, last, separator);
-      if (decimal == 0) return false;
-      const std::string_view cell(at, end - at);
-      unsigned spellings = 0;
-      value = parse_number(cell, decimal, &spellings);
-      if (std::isnan(value) || spellings != 0) return false;
-    }
-    at = end;
+    if (&value != values.data() && !row.starts_with(separator)) return false;
+    row.remove_prefix(&value != values.data() ? 1 : 0);
+    while (row.starts_with(' ')) row.remove_prefix(1);
+    const std::size_t size = read_plain(row, decimal, value);
+    if (size == 0) return false;
+    row.remove_prefix(size);
   }
-  skip_spaces();
-  return at == last;
+  return trim(row).empty();
 }
 
 bool is_numeric(std::string_view cell) {

@@ -16,8 +16,8 @@ enum Spelling : std::uint8_t { kThousands = 1, kPercent = 2, kBrackets = 4 };
 /// and full-width digits. It adds to `spellings` those that it met.
 double parse_number(std::string_view cell, char decimal, unsigned* spellings = nullptr);
 
-/// The quick way through the usual row: exactly as many plain numbers as `values` holds, which it receives just as
-/// parse_number gives them. False for any other row. A `decimal` of 0 allows only whole numbers.
+/// The quick way through the usual row: exactly as many plain numbers as `values` holds. False for any other row.
+/// A `decimal` of 0 allows no mark, and `decimal` must not be the separator.
 bool parse_plain_row(std::string_view row, char separator, char decimal, std::span<double> values);
 
 /// Whether it holds a point or a comma.

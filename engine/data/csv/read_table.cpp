@@ -3,16 +3,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
-#include "engine/data/csv/cells.hpp"
+#include "engine/data/csv/decimals.hpp"
 #include "engine/data/csv/header.hpp"
-#include "engine/data/csv/layout.hpp"
 #include "engine/data/csv/numbers.hpp"
-#include "engine/data/csv/table.hpp"
+#include "engine/data/memory.hpp"
 #include "engine/support/lines.hpp"
 #include "engine/support/strings.hpp"
-#include "kernels/error.hpp"
 
 namespace gpsr {
 namespace {
@@ -25,8 +24,8 @@ constexpr std::size_t kMostHeadRecords = 200'000;
 constexpr std::size_t kMostFooterLines = 100;
 constexpr int kMostLinesInQuotes = 1000;
 
-/// Skipped lines of one kind, for a note.
-struct Skipped {
+/// Lines of one kind, for a note.
+struct Lines {
   std::size_t count = 0;
   std::int64_t first = 0;
 
@@ -35,29 +34,39 @@ struct Skipped {
   }
 };
 
+/// For comparing lines whatever their letter case, quotes and padding.
+std::string folded(const Cells& cells) {
+  std::string all;
+  for (std::size_t i = 0; i < used_width(cells); ++i) all += fold(cells[i]) + '\n';
+  return all;
+}
+
 class TableReader {
  public:
-  TableReader(const std::filesystem::path& path, const FileFormat& format)
-      : lines_(path, format.encoding), format_(format), decimal_(format.decimal.value_or(0)) {
-    table_.file = path.string();
-  }
+  TableReader(const std::filesystem::path& path, const FileFormat& format, const Wanted& wanted)
+      : lines_(path, format.encoding), format_(format), wanted_(wanted), table_{.file = path.string()} {}
 
-  Table read(std::span<const std::string> expected) {
+  Table read() {
     const std::vector<NumberedLine> head = read_head();
-    const std::span<const NumberedLine> rows = lay_out(head, expected);
-    for (const NumberedLine& record : rows) take(record.line, record.text);
-    reserve(rows);
+    const std::span<const NumberedLine> rows = lay_out(head);
+    marks_.emplace(table_, format_.decimal, rows, grid_);
+    std::size_t bytes = 1;
+    for (const auto& [line, text] : rows) {
+      take(line, text);
+      bytes += text.size() + 1;
+    }
+    std::error_code unknown;  // As for a pipe.
+    const std::uintmax_t file_bytes = std::filesystem::file_size(table_.file, unknown);
+    if (!unknown && !lines_.is_gzip()) reserve(file_bytes * table_.rows() / bytes, 16);
     while (const std::optional<std::string_view> text = next_record()) take(record_line_, *text);
-    for (const NumberedLine& record : held_) footer_.add(record.line);
-    finish_columns();
+    for (const NumberedLine& record : held_) (is_filler(record.text) ? blank_ : footer_).add(record.line);
     write_notes();
+    finish_columns();
     return std::move(table_);
   }
 
  private:
-  [[noreturn]] void fail(std::int64_t line, const std::string& message) const {
-    throw InputError(fmt::format("{}:{}: {}", table_.file, line, message));
-  }
+  [[noreturn]] void fail(std::int64_t line, std::string_view cause) const { throw InputError(table_.at(line, cause)); }
 
   /// Valid until the next call.
   std::optional<std::string_view> next_record() {
@@ -76,100 +85,121 @@ class TableReader {
   }
 
   std::vector<NumberedLine> read_head() {
-    while (lines_.number() + 1 < format_.header.value_or(0)) {
-      const std::optional<std::string_view> line = lines_.next();
-      if (!line) break;
+    for (std::optional<std::string_view> line; lines_.number() + 1 < format_.header && (line = lines_.next());) {
       if (!is_filler(*line)) above_.add(lines_.number());
     }
     std::vector<NumberedLine> head;
-    std::size_t records = 0;
-    std::size_t bytes = 0;
-    std::size_t all_bytes = 0;
-    while (records < kHeadRecords && (bytes < kHeadBytes || records < kLeastHeadRecords) &&
-           head.size() < kMostHeadRecords && all_bytes < 4 * kMaxLineBytes) {
+    for (std::size_t records = 0, bytes = 0, all_bytes = 0;
+         records < kHeadRecords && (bytes < kHeadBytes || records < kLeastHeadRecords) &&
+         head.size() < kMostHeadRecords && all_bytes < 4 * kMaxLineBytes;) {
       const std::optional<std::string_view> text = next_record();
       if (!text) break;
-      if (record_line_ == 1 && take_separator_line(*text)) continue;
+      const std::string_view bare = text->substr(text->starts_with('"') ? 1 : 0);
+      if (record_line_ == 1 && bare.size() > 4 && bare.size() < 7 && fold(bare.substr(0, 4)) == "sep=") {  // Excel's.
+        format_.separator = format_.separator.value_or(bare[4]);
+        above_.add(1);
+        continue;
+      }
       head.push_back({record_line_, std::string(*text)});
       all_bytes += text->size();
-      if (is_filler(*text) || as_comment(*text)) continue;
-      ++records;
-      bytes += text->size();
+      records += Grid().is_content(*text) ? 1 : 0;
+      bytes += Grid().is_content(*text) ? text->size() : 0;
     }
     return head;
   }
 
-  /// Excel's "sep=;".
-  bool take_separator_line(std::string_view text) {
-    if (text.starts_with('"')) text.remove_prefix(1);
-    if (text.size() < 5 || text.size() > 6 || fold(text.substr(0, 4)) != "sep=") return false;
-    if (!format_.separator) format_.separator = text[4];
-    above_.add(1);
-    return true;
+  /// New rows may have no number at all, so their header is the first line with the most of the wanted names, and is
+  /// split as the next line is.
+  void find_wanted_names(std::span<const NumberedLine>& head) {
+    std::set<std::string> names;
+    for (const std::string& name : wanted_.names) names.insert(fold(name));
+    std::string separators = format_.separator ? std::string(1, *format_.separator) : "\t;,|";
+    if (!wanted_.text_names.empty()) separators += kOneColumn;
+    const std::span<const NumberedLine> all = head;
+    std::ptrdiff_t most = 0;
+    const auto last = format_.header && !all.empty() ? all.begin() + 1 : all.end();
+    for (auto line = all.begin(); line != last; ++line) {
+      const auto next = std::find_if(line + 1, all.end(), [](const auto& row) { return Grid().is_content(row.text); });
+      for (const char separator : separators) {
+        const Cells cells = split_cells(line->text, separator);
+        const auto count = std::ranges::count_if(cells, [&](auto cell) { return names.contains(fold(cell)); });
+        if (count <= most || std::ranges::any_of(cells, is_numeric) || (cells.size() == 1 && separator != kOneColumn)) continue;
+        if (next == all.end() || split_cells(next->text, separator).size() != cells.size()) continue;
+        most = count;
+        head = {line, all.end()};
+        format_.separator = separator;
+        format_.header = line->line;
+      }
+    }
+    for (const auto& [line, text] : all.first(all.size() - head.size())) {
+      if (!is_filler(text)) above_.add(line);
+    }
   }
 
   /// Makes the columns, and returns the part of `head` that is rows.
-  std::span<const NumberedLine> lay_out(std::span<const NumberedLine> head, std::span<const std::string> expected) {
-    const bool header_is_given = format_.header > 0 && !head.empty();
-    grid_ = detect_grid(head.subspan(header_is_given ? 1 : 0), format_.separator);
-    if (grid_.width == 0) refuse_without_numbers(head);
-    const Header header = find_header(head, grid_, format_.header, expected, table_.file);
-    const std::size_t width = std::max(grid_.width, header.names.size());
-    if (width > kMaxColumns) {
-      fail(head[header.first_row].line,
-           fmt::format("more than {} columns, the limit. Write one row on each line.", kMaxColumns));
+  std::span<const NumberedLine> lay_out(std::span<const NumberedLine> head) {
+    if (wanted_.every_row && format_.header != 0) find_wanted_names(head);
+    const bool is_given = format_.header > 0 && !head.empty();
+    grid_ = detect_grid(head.subspan(is_given ? 1 : 0), format_.separator);
+    if (grid_.width == 0 && !(wanted_.every_row && is_given && format_.separator)) refuse_without_numbers(head);
+    grid_.separator = format_.separator.value_or(grid_.separator);
+    Header header = find_header(head, grid_, format_.header, wanted_.names, table_);
+    if (std::max(grid_.width, header.names.size()) > kMaxColumns) {
+      fail(head.back().line, fmt::format("more than {} columns, the limit. Write one row on each line.", kMaxColumns));
     }
+    make_columns(header.names);
 
-    table_.has_header = !header.names.empty();
-    table_.columns.resize(width);
-    row_.resize(width);
-    least_cells_ = grid_.width;
-    for (std::size_t i = 0; i < header.names.size(); ++i) {
-      table_.columns[i].name = header.names[i];
-      if (!header.names[i].empty()) least_cells_ = std::max(least_cells_, i + 1);
-    }
-    for (const NumberedLine& record : head.first(header.first_row)) {
-      if (record.line == header.line) {
-        header_text_ = record.text;
-      } else if (!is_filler(record.text)) {
-        (table_.has_header && record.line > header.line ? below_ : above_).add(record.line);
+    // Rows without numbers, or with an ID that starts with #, may stand above the first plain one.
+    const auto is_row = [&](const NumberedLine& record) {
+      const Cells cells = split_cells(record.text, grid_.separator);
+      if (as_comment(record.text)) return is_marked_row(record.text);
+      return wanted_.every_row && table_.has_header && (cells.size() >= least_cells_ || is_filler(record.text)) &&
+             !are_names(cells, 2) && !are_units(grid_.where_numeric(cells));
+    };
+    for (std::size_t i = header.first_row; i-- > 0 && head[i].line > header.line;) {
+      if (is_row(head[i])) {
+        header.first_row = i;
+      } else if (grid_.is_content(head[i].text)) {
+        break;
       }
     }
-    if (header.is_doubtful) {
-      table_.warnings.push_back(
-          fmt::format("{}:{}: this line was taken for the header, though it has numbers. If it "
-                      "is a row, set data.header to 0.",
-                      table_.file, header.line));
+    Lines numbers_above;
+    for (const auto& [line, text] : head.first(header.first_row)) {
+      const Cells cells = split_cells(as_comment(text).value_or(text), grid_.separator);
+      if (is_filler(text)) continue;
+      headings_.insert(folded(cells));
+      if (line != header.line) (table_.has_header && line > header.line ? below_ : above_).add(line);
+      if (cells.size() > 1 && grid_.is_content(text) && std::ranges::all_of(cells, is_numeric)) numbers_above.add(line);
     }
-    const std::span<const NumberedLine> rows = head.subspan(header.first_row);
-    if (decimal_ == 0) choose_decimals(rows);
-    return rows;
-  }
-
-  void choose_decimals(std::span<const NumberedLine> rows) {
-    own_decimals_ = detect_mixed_decimals(rows, grid_);
-    Grid others = grid_;
-    for (std::size_t i = 0; i < own_decimals_.size(); ++i) {
-      if (own_decimals_[i] != 0) others.is_numeric[i] = false;
+    if (numbers_above.count > 2) {
+      table_.warnings.push_back(table_.at(numbers_above.first, "rows of numbers above the table were skipped. If they are another table, give each a file of its own."));
     }
-    decimal_ = detect_decimal(rows, others, table_.file, table_.warnings);
+    return head.subspan(header.first_row);
   }
 
-  char decimal_of(std::size_t column, std::int64_t line, std::string_view cell) {
-    if (column < own_decimals_.size() && own_decimals_[column] != 0) return own_decimals_[column];
-    if (decimal_ == 0 && has_mark(cell)) settle_decimal(line, cell);
-    return decimal_ == 0 ? '.' : decimal_;
+  void make_columns(const std::vector<std::string>& names) {
+    table_.has_header = !names.empty();
+    table_.columns.resize(std::max(grid_.width, names.size()));
+    least_cells_ = grid_.width;
+    for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+      table_.columns[i].name = i < names.size() ? names[i] : "";
+      if (!table_.columns[i].name.empty()) least_cells_ = std::max(least_cells_, i + 1);
+      if (!table_.columns[i].name.empty()) names_.insert(fold(names[i]));
+    }
+    row_.resize(table_.columns.size());
+    grid_.is_numeric.resize(row_.size());
+    const bool needs_text = !table_.has_header || std::cmp_less_equal(std::ranges::count(grid_.is_numeric, true), wanted_.most_numeric);
+    for (std::size_t i = 0; i < row_.size(); ++i) {
+      const auto has_name = [&](const std::string& name) { return fold(name) == fold(table_.columns[i].name); };
+      if (std::ranges::any_of(wanted_.text_names, has_name)) grid_.is_numeric[i] = false;
+      if (!grid_.is_numeric[i] && (needs_text || std::ranges::any_of(wanted_.names, has_name))) kept_.push_back(i);
+    }
   }
 
-  /// Growing by doubling would copy every column and touch twice the memory.
-  void reserve(std::span<const NumberedLine> taken) {
-    std::error_code unknown;
-    const std::uintmax_t file_bytes = std::filesystem::file_size(table_.file, unknown);
-    if (unknown || lines_.is_gzip()) return;
-    std::size_t bytes = 1;
-    for (const NumberedLine& record : taken) bytes += record.text.size() + 1;
-    const std::size_t rows = file_bytes * table_.rows() / bytes;
-    for (Column& column : table_.columns) column.values.reserve(rows + rows / 16);
+  /// Growing by doubling alone would copy every column and touch twice the memory.
+  void reserve(std::size_t rows, std::size_t slack) {
+    check_memory(table_.file, rows, row_.size(), table_.rows());
+    for (Column& column : table_.columns) column.values.reserve(rows + rows / slack + 1);
   }
 
   [[noreturn]] void refuse_without_numbers(std::span<const NumberedLine> head) const {
@@ -186,28 +216,62 @@ class TableReader {
     throw InputError(fmt::format("{}: {}.", table_.file, cause));
   }
 
+  /// A full row whose first column is text and starts with #, unlike "# a remark".
+  [[nodiscard]] bool is_marked_row(std::string_view text) const {
+    const Cells cells = split_cells(text, grid_.separator);
+    return !grid_.is_numeric.front() && text.starts_with('#') && !text.starts_with("# ") && cells.size() >= least_cells_ &&
+           used_width(cells) <= row_.size() && std::ranges::none_of(grid_.where_numeric(cells), is_word);
+  }
+
+  /// Whether it has at least so many words where rows have numbers, all different, and nothing else there.
+  [[nodiscard]] bool are_names(const Cells& cells, std::size_t least) const {
+    const Cells words = grid_.where_numeric(cells);
+    return words.size() >= least && std::ranges::all_of(words, is_word) &&
+           std::set(words.begin(), words.end()).size() == words.size();
+  }
+
+  /// One word alone may be a remark in place of a reading, unless a gap comes before it or it is a column's name.
+  [[nodiscard]] bool is_other_header(std::int64_t line, const Cells& cells, bool is_comment) const {
+    if (!are_names(cells, 1) || table_.stretches.empty()) return false;
+    const auto is_name = [&](std::string_view cell) { return names_.contains(fold(cell)); };
+    const bool has_name = std::ranges::any_of(cells, is_name);
+    if (is_comment) return cells.size() == least_cells_ && std::ranges::all_of(cells, is_name);
+    return has_name || are_names(cells, 2) || (line > last_line_ + 1 && 2 * table_.stretches.size() < table_.rows());
+  }
+
   void take(std::int64_t line, std::string_view text) {
-    if (held_.empty() && own_decimals_.empty() && parse_plain_row(text, grid_.separator, decimal_, row_)) {
+    const char decimal = marks_->common() == grid_.separator ? '\0' : marks_->common();
+    if (held_.empty() && kept_.empty() && parse_plain_row(text, grid_.separator, decimal, row_)) {
       start_row(line);
       for (std::size_t i = 0; i < row_.size(); ++i) table_.columns[i].values.push_back(row_[i]);
       return;
     }
-    const bool starts_with_digit = !text.empty() && is_digit(text.front());
-    if (!starts_with_digit && is_filler(text)) return blank_.add(line);
-    if (!starts_with_digit && grid_.has_comments && as_comment(text)) return comments_.add(line);
-    if (text == header_text_ && !starts_with_digit) return repeats_.add(line);
-
-    split_cells(text, grid_.separator, cells_, kMaxColumns + 1);
-    if (!starts_with_digit && allows_footer_ && may_be_footer()) {
+    const std::optional<std::string_view> comment = grid_.has_comments ? as_comment(text) : std::nullopt;
+    if (comment && !is_marked_row(text)) {
+      cells_ = split_cells(*comment, grid_.separator);
+      if (is_other_header(line, cells_, true) && !headings_.contains(folded(cells_))) other_header_ = line;
+      return comments_.add(line);
+    }
+    if (comment) marked_.add(line);
+    cells_ = split_cells(text, grid_.separator, std::move(cells_));
+    if (is_filler(text)) {
+      if (!wanted_.every_row || used_width(cells_) > 0 || cells_.size() < least_cells_) return blank_.add(line);
+      // In a file of one column a blank line is a row, but not at the end.
+      if (trim(text).empty() && least_cells_ == 1) return held_.push_back({line, ""});
+    }
+    const std::size_t number = std::ranges::find(grid_.is_numeric, true) - grid_.is_numeric.begin();
+    if (number >= cells_.size() || cells_[number].empty() || !is_digit(cells_[number].front())) {
+      if (used_width(cells_) > 0 && headings_.contains(folded(cells_))) return repeats_.add(line);
+      if (other_header_ == 0 && is_other_header(line, cells_, false)) other_header_ = line;
+    }
+    if (allows_footer_ && may_be_footer()) {
       allows_footer_ = held_.size() < kMostFooterLines && !table_.stretches.empty();
       if (allows_footer_) return held_.push_back({line, std::string(text)});
     }
     // Lines that looked like a footer are rows after all when a row follows them, and so are any more of their kind.
     for (const NumberedLine& record : std::exchange(held_, {})) {
-      allows_footer_ = false;
-      Cells cells;
-      split_cells(record.text, grid_.separator, cells, kMaxColumns + 1);
-      add_row(record.line, cells);
+      allows_footer_ = allows_footer_ && record.text.empty();
+      if (other_header_ == 0) add_row(record.line, split_cells(record.text, grid_.separator));
     }
     add_row(line, cells_);
   }
@@ -215,105 +279,72 @@ class TableReader {
   /// A remark, or a spreadsheet's total.
   [[nodiscard]] bool may_be_footer() const {
     std::string_view first = cells_.front();
-    if (first.empty() || first.front() == '-' || first.front() == '+' || first.front() == '.') return false;
+    if (first.empty() || is_digit(first.front()) || first.find_first_of("-+.") == 0) return false;
     if (first.ends_with(':')) first.remove_suffix(1);
     if (is_among(fold(first), "total totals sum mean average")) return true;
     // These are likelier to name a sample, unless they follow one or two such lines.
     if (!held_.empty() && is_among(fold(first), "sd std stdev stddev sem se")) return true;
     if (held_.size() > 1 && is_among(fold(first), "median min max count n")) return true;
+    if (wanted_.every_row && cells_.size() >= least_cells_ && (!grid_.is_numeric.front() || !is_word(first))) return false;
     const bool is_ragged = grid_.separator == ' ' && grid_.is_numeric.front() && cells_.size() != least_cells_;
     return (is_ragged || (used_width(cells_) == 1 && least_cells_ > 1)) && !is_numeric(first) && !is_missing(first);
   }
 
-  /// Returns the row's number.
-  std::size_t start_row(std::int64_t line) {
-    const std::size_t row = table_.columns.front().values.size();
+  void start_row(std::int64_t line, bool is_ragged = false) {
+    if (other_header_ > 0 && (line > other_header_ || is_ragged)) {
+      fail(other_header_, "this line has names where the rows have numbers, so a second table seems to start here. Give each table a file of its own, or remove the line.");
+    }
+    const std::size_t row = table_.rows();
+    if (row == table_.columns.front().values.capacity()) reserve(row, 1);
     if (row == 0 || line != last_line_ + 1) table_.stretches.push_back({row, line});
     last_line_ = line;
-    return row;
   }
 
   void add_row(std::int64_t line, const Cells& cells) {
-    std::vector<Column>& columns = table_.columns;
-    if (cells.size() < least_cells_ || used_width(cells) > columns.size()) refuse_ragged(line, cells);
-    const std::size_t row = start_row(line);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const std::string_view cell = i < cells.size() ? cells[i] : "";
-      unsigned spellings = 0;
-      const double value = parse_number(cell, decimal_of(i, line, cell), &spellings);
-      spellings_ |= spellings;
-      if ((spellings & kThousands) != 0 && !format_.decimal) stray_marks_.add(i, line, cell);
-      Column& column = columns[i];
-      column.values.push_back(value);
-      if (!std::isnan(value)) continue;
-      if (column.missing + column.texts == 0) {
-        column.first_bad_row = row;
-        column.first_bad_cell = cell;
-      }
-      ++(is_missing(cell) ? column.missing : column.texts);
-    }
-  }
-
-  /// The first mark in a file that began with whole numbers.
-  void settle_decimal(std::int64_t line, std::string_view cell) {
-    if (!is_numeric(cell)) return;
-    const NumberedLine record{line, '"' + std::string(cell) + '"'};
-    decimal_ = detect_decimal({&record, 1}, {grid_.separator, 1, {true}}, table_.file, table_.warnings);
-  }
-
-  [[noreturn]] void refuse_ragged(std::int64_t line, const Cells& cells) const {
     const bool is_short = cells.size() < least_cells_;
-    const char* way_out =
-        is_short ? "Complete the row or remove it" : "Remove the extra cells, or quote the one that holds a separator";
-    fail(line, fmt::format("a ragged row: it has {} where the {} {}. {}{}.",
-                           count_of(is_short ? cells.size() : used_width(cells), "cell"),
-                           table_.has_header ? "header has" : "other rows have", least_cells_, way_out,
-                           table_.stretches.empty() ? ", or set data.header to the header's line (0 for none)" : ""));
+    const std::size_t used = used_width(cells);
+    start_row(line, is_short || used > row_.size());
+    if (is_short || used > row_.size()) {
+      fail(line, fmt::format("a ragged row: it has {} where the {} {}. {}{}.", count_of(is_short ? cells.size() : used, "cell"),
+                    table_.has_header ? "header has" : "other rows have", least_cells_,
+                    is_short ? "Complete the row or remove it" : "Remove the extra cells, or quote the one that holds a separator",
+                    table_.rows() == 0 ? ", or set data.header to the header's line (0 for none)" : ""));
+    }
+    if (used == 0) table_.empty_rows.push_back(table_.rows());
+    for (std::size_t i = 0; i < row_.size(); ++i) {
+      const std::string_view cell = i < used ? cells[i] : "";
+      table_.columns[i].add(cell, marks_->parse(i, line, cell), used == 0);
+    }
+    for (const std::size_t i : kept_) table_.columns[i].cells.append(i < used ? cells[i] : "").push_back('\0');
   }
 
   void finish_columns() {
     std::vector<Column>& columns = table_.columns;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (columns[i].is_numeric()) stray_marks_.check(i, columns[i].values, table_.file);
-    }
-    const auto is_void = [](const Column& column) {
-      return column.name.empty() && column.missing == column.values.size();
-    };
-    std::erase_if(columns, is_void);
-    if (columns.empty() || columns.front().values.empty()) {
-      throw InputError(table_.file + ": there are no rows of numbers under the header.");
-    }
+    std::erase_if(columns, [](const Column& column) { return column.name.empty() && column.missing == column.values.size(); });
+    if (columns.empty() || table_.rows() == 0) throw InputError(table_.file + ": there are no rows of numbers under the header.");
     Column& front = columns.front();
     if (table_.has_header && (front.name.empty() || front.name == "Unnamed: 0" || front.name == "#")) {
-      front.is_index = std::ranges::none_of(front.values, [](double value) { return value > std::floor(value); });
+      front.is_index = !has_fractions(front.values);
     }
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (!columns[i].name.empty()) continue;
       std::string name = fmt::format("x{}", i + 1);
-      while (table_.has_header && std::ranges::find(columns, name, &Column::name) != columns.end()) name += '_';
+      while (names_.contains(name)) name += '_';
       columns[i].name = name;
     }
   }
 
   void write_notes() {
-    const auto note = [&](bool applies, std::string text) {
-      if (applies) table_.notes.push_back(std::move(text));
-    };
-    note(lines_.is_gzip(), "gzip");
-    note(!lines_.encoding().empty(), lines_.encoding());
-    note(grid_.separator != ',', grid_.separator == '\t'  ? "separated by tabs"
-                                 : grid_.separator == ' ' ? "separated by spaces"
-                                                          : fmt::format("separated by \"{}\"", grid_.separator));
-    note(decimal_ == ',' && own_decimals_.empty(), "decimal commas");
-    note(!own_decimals_.empty(), "decimal commas in some columns and points in others");
-    note((spellings_ & kThousands) != 0, "thousands marks");
-    note((spellings_ & kPercent) != 0, "5% read as 0.05");
-    note((spellings_ & kBrackets) != 0, "(5) read as -5");
-    note(!table_.has_header, "no header");
-
-    const auto skipped = [&](const Skipped& lines, std::string_view noun, std::string_view where = "") {
-      note(lines.count > 0, fmt::format("skipped {}{} ({}line {})", count_of(lines.count, noun), where,
-                                        lines.count > 1 ? "from " : "", lines.first));
+    const char separator = grid_.separator;
+    table_.note(lines_.is_gzip(), "gzip");
+    table_.note(lines_.encoding() != "UTF-8", lines_.encoding());
+    table_.note(separator != ',' && separator != kOneColumn,
+                "separated by " + (separator == '\t' ? "tabs" : separator == ' ' ? "spaces" : quote({&separator, 1})));
+    marks_->finish();
+    table_.note(!table_.has_header, "no header");
+    const auto skipped = [&](const Lines& lines, std::string_view noun, std::string_view where = "") {
+      table_.note(lines.count > 0, fmt::format("skipped {}{} ({}line {})", count_of(lines.count, noun), where,
+                                               lines.count > 1 ? "from " : "", lines.first));
     };
     skipped(above_, "line", " above the table");
     skipped(below_, "line", " under the header");
@@ -321,17 +352,21 @@ class TableReader {
     skipped(repeats_, "repeated header");
     skipped(footer_, "line", " below the table");
     if (blank_.first < last_line_) skipped(blank_, "blank line");
+    if (marked_.count == 0) return;
+    table_.warnings.push_back(table_.at(marked_.first, fmt::format(
+        "this line starts with #, but is a full row and was read as one ({} in all). A comment has a space after the #.", marked_.count)));
   }
 
   LineReader lines_;
   FileFormat format_;
-  char decimal_;                    ///< Zero until a number has had a mark.
-  std::vector<char> own_decimals_;  ///< Empty unless the columns differ in theirs.
-  Grid grid_;
-  StrayMarks stray_marks_;
+  const Wanted& wanted_;
   Table table_;
-  std::size_t least_cells_ = 0;  ///< A row may leave out unnamed columns at its end.
-  std::string header_text_;
+  Grid grid_;
+  std::optional<DecimalMarks> marks_;
+  std::size_t least_cells_ = 0;     ///< A row may leave out unnamed columns at its end.
+  std::vector<std::size_t> kept_;   ///< The columns whose text is.
+  std::set<std::string> names_;     ///< Folded, as are
+  std::set<std::string> headings_;  ///< the lines above the rows, which come again where files were joined.
   std::string joined_;
   Cells cells_;
   std::vector<double> row_;
@@ -339,14 +374,14 @@ class TableReader {
   bool allows_footer_ = true;
   std::int64_t record_line_ = 0;
   std::int64_t last_line_ = 0;
-  unsigned spellings_ = 0;
-  Skipped above_, below_, blank_, comments_, repeats_, footer_;
+  std::int64_t other_header_ = 0;  ///< The line of one, which is a fault only if rows follow it.
+  Lines above_, below_, blank_, comments_, repeats_, footer_, marked_;
 };
 
 }  // namespace
 
-Table read_table(const std::filesystem::path& path, const FileFormat& format, std::span<const std::string> expected) {
-  return TableReader(path, format).read(expected);
+Table read_table(const std::filesystem::path& path, const FileFormat& format, const Wanted& wanted) {
+  return TableReader(path, format, wanted).read();
 }
 
 }  // namespace gpsr

@@ -12,25 +12,56 @@
 
 namespace gpsr {
 
+void Column::add(std::string_view cell, double value, bool is_row_empty) {
+  values.push_back(value);
+  if (!std::isnan(value)) return;
+  if (!first_bad_row && !is_row_empty) {
+    first_bad_row = values.size() - 1;
+    first_bad_cell = cell;
+  }
+  if (is_missing(cell)) {
+    ++missing;
+  } else {
+    if (texts++ == 0) first_text = cell;
+    near_numbers += resembles_number(cell) ? 1 : 0;
+  }
+}
+
+bool has_fractions(std::span<const double> values) {
+  return std::ranges::any_of(values, [](double value) { return value > std::floor(value); });
+}
+
 std::int64_t Table::line_of(std::size_t row) const {
   const Stretch& stretch = *std::prev(std::ranges::upper_bound(stretches, row, {}, &Stretch::row));
   return stretch.line + static_cast<std::int64_t>(row - stretch.row);
 }
 
+std::string Table::at(std::int64_t line, std::string_view message) const {
+  return fmt::format("{}:{}: {}", file, line, message);
+}
+
+void Table::note(bool applies, std::string text) {
+  if (applies) notes.push_back(std::move(text));
+}
+
+std::vector<std::size_t> Table::matches(const std::string& name) const {
+  std::vector<std::size_t> found;
+  for (const bool exactly : {true, false}) {
+    const std::string wanted = exactly ? name : fold(clean_name(name));
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (exactly ? columns[i].name == wanted : fold(columns[i].name) == wanted) found.push_back(i);
+    }
+    if (!found.empty()) break;
+  }
+  return found;
+}
+
 std::size_t Table::find(const std::string& name, std::string_view role) const {
-  std::vector<std::size_t> matches;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].name == name) matches.push_back(i);
-  }
-  const bool is_exact = !matches.empty();
-  const std::string folded = fold(clean_name(name));
-  for (std::size_t i = 0; i < columns.size() && !is_exact; ++i) {
-    if (fold(columns[i].name) == folded) matches.push_back(i);
-  }
-  if (matches.size() == 1) return matches.front();
-  if (matches.size() > 1) {
+  const std::vector<std::size_t> found = matches(name);
+  if (found.size() == 1) return found.front();
+  if (found.size() > 1) {
     throw InputError(fmt::format("{}: duplicate name: columns {} and {} are both called {}. Rename one.", file,
-                                 matches[0] + 1, matches[1] + 1, quote(name)));
+                                 found[0] + 1, found[1] + 1, quote(name)));
   }
   std::vector<std::string> names;
   names.reserve(columns.size());
@@ -48,28 +79,32 @@ std::vector<bool> Table::complete_rows(std::span<const std::size_t> wanted, Miss
   for (const std::size_t index : wanted) {
     const Column& column = columns[index];
     if (column.numbers() == rows()) continue;
-    if (first == nullptr || column.first_bad_row < first->first_bad_row) first = &column;
-    for (std::size_t row = column.first_bad_row; row < rows(); ++row) {
+    if (column.first_bad_row && (first == nullptr || column.first_bad_row < first->first_bad_row)) first = &column;
+    for (std::size_t row = 0; row < rows(); ++row) {
       if (std::isnan(column.values[row])) complete[row] = false;
     }
   }
   if (first == nullptr || missing == Missing::kDrop) return complete;
 
   const std::string& cell = first->first_bad_cell;
-  std::string fault = fmt::format("holds {}, which is not a number", quote(cell));
+  const std::string kinds[] = {"a number", "a date", "a time of day", "true or false",
+                               "one of " + quote_all(first->references, "or")};
+  std::string fault = fmt::format("holds {}, which is not {}", quote(cell), kinds[static_cast<int>(first->kind)]);
   std::string way_out = R"(Set data.missing to "drop" to skip such rows)";
-  if (2 * (first->missing + first->texts) > rows()) way_out = "Most of its cells are so. Leave it out with data.inputs";
   if (cell.empty()) fault = "is empty";
-  if (is_numeric(cell)) {
+  if (first->kind == CellKind::kDate && !is_missing(cell)) {
+    way_out = "Check data.date_order, or s" + way_out.substr(1);
+  } else if (first->kind == CellKind::kNumber && is_numeric(cell)) {
     fault = fmt::format("holds {}, whose decimal mark is not that of the other numbers", quote(cell));
     way_out = "Correct it, or set data.decimal";
-  } else if (!first->is_numeric()) {
-    way_out = "Choose a column of numbers";
+  } else if (first->kind == CellKind::kNumber && first->texts > first->numbers()) {
+    way_out = "Most of its cells are text. Correct them, or choose a column of numbers";
   } else if (!has_header && !is_missing(cell)) {
     way_out += ", or data.header to the line of the column names";
+  } else if (2 * first->missing > rows()) {
+    way_out += ", or leave the column out with data.inputs";
   }
-  throw InputError(
-      fmt::format("{}:{}: column {} {}. {}.", file, line_of(first->first_bad_row), quote(first->name), fault, way_out));
+  throw InputError(at(line_of(*first->first_bad_row), fmt::format("column {} {}. {}.", quote(first->name), fault, way_out)));
 }
 
 }  // namespace gpsr

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/data/csv/layout.hpp"
+#include "engine/data/csv/cells.hpp"
 #include "engine/data/load.hpp"
 #include "engine/support/lines.hpp"
 #include "kernels/tree.hpp"
@@ -43,6 +43,12 @@ std::string utf16(std::u16string_view text, bool big_endian) {
     bytes += static_cast<char>(big_endian ? unit >> 8 : unit & 0xFF);
     bytes += static_cast<char>(big_endian ? unit & 0xFF : unit >> 8);
   }
+  return bytes;
+}
+
+std::string utf32(std::string_view ascii) {
+  std::string bytes;
+  for (const char c : ascii) bytes += c + "\0\0\0"s;
   return bytes;
 }
 
@@ -109,11 +115,17 @@ const std::vector<Form> kForms{
     {"RWriteTable", "\"a\" \"b\" \"y\"\n\"1\" 1.5 -2 1200\n\"2\" 0.25 4 7.5\n", "index column"},
     {"Fortran", " a b y\n  0.15D+01 -2.  +.12E+04\n  .25d0  4.0000  0.75D+01\n\x1A"},
     {"Instrument", repeat("Gain,12\nSerial: 4471\n", 3) + "[Data]\na,b,y\n" + kRows + "END\n", "7 lines above"},
+    {"SomeLabelsStartWithAHash", "id,a,b,y\n#1,1.5,-2,1200\n# S7,9,9,9\nS2,0.25,4,7.5\n", "1 comment (line 3)"},
+    {"Nist", "Data:  1 Response (y)\n       2 Predictors\n\nData:  a  b  y\n" + kSpacedRows, "2 lines above"},
+    {"JoinedFilesWithUnits", "a,b,y\nm,s,N\n1.5,-2,1200\n\"A\", B,Y\nm,s,N\n0.25,4,7.5\n", "2 repeated headers"},
+    {"SpacesInCells", "day,a,b,y\n1 2 3 May 2000 4,1.5,-2,1200\n1 2 4 May 2000 4,0.25,4,7.5\n"},
     {"LabelsThatStartWithAHash", "id,a,b,y\n#1,1.5,-2,1200\n#2,0.25,4,7.5\n"},
     {"DatesAndTimes", "day,a,b,y\n1 May 2024 12:00,1.5,-2,1200\n2 May 2024 12:00,0.25,4,7.5\n"},
     {"Windows1252", "\xB5m,\x80,y\r\n" + kRows, "Windows-1252", {"µm", "€"}},
     {"OldMac", "\241C,b,y\r1.5,-2,1200\r0.25,4,7.5\r", "Macintosh", {"°C", "b"}},
     {"Utf16", utf16(u"\uFEFFθ\tb\ty\r\n1.5\t-2\t1200\r\n0.25\t4\t7.5\r\n", false), "UTF-16LE", {"θ", "b"}},
+    {"Utf32", "\xFF\xFE\0\0"s + utf32("a,b,y\n" + kRows), "UTF-32LE"},
+    {"Utf8WithAStrayByte", "µ,b,y,note\n1.5,-2,1200,caf\xE9\n0.25,4,7.5,ok\n", "", {"µ", "b"}},
     {"Utf16WithoutAMark", utf16(u"a,b,y\n1.5,-2,1200\n0.25,4,7.5", true), "UTF-16BE"},
 };
 
@@ -161,7 +173,69 @@ TEST(Reader, LeavesOutTextAndDatesWithAWarningUnlessAskedFor) {
   const LoadedSamples loaded = load(file);
   EXPECT_EQ(loaded.samples.target_name, "t");
   EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr(R"("day" and "who")")));
-  EXPECT_THAT(refusal(file, {.inputs = {{"day"}}}), HasSubstr(R"(t.csv:2: column "day" holds "2024-05-01")"));
+  EXPECT_THAT(refusal(file, {.inputs = {{"who"}}}), HasSubstr(R"(column "who" holds text such as "Ann")"));
+}
+
+TEST(Reader, WarnsOfAHeaderThatIsOneNameShortUnlessRWroteIt) {
+  for (const char* file : {"day,x,y\n2024-03-01,1,3,0\n2024-03-02,2,5,1\n", "x,y\n1,3,0\n2,5,1\n",
+                           "\"day\",\"x\",\"y\"\n\"May\",1,3,0\n\"June\",2,5,1\n"}) {
+    EXPECT_THAT(load(file).warnings, ElementsAre(HasSubstr("t.csv:1: the header is one name short"))) << file;
+  }
+  EXPECT_THAT(load("\"x\" \"y\"\n\"1\" 3 0\n\"2\" 5 1\n").warnings, IsEmpty());
+}
+
+TEST(Reader, RefusesASecondTableEvenWhereRowsMayBeDropped) {
+  const std::string first = "x,y\n1,2\n2,4\n3,6\n";
+  const std::vector<std::pair<std::string, const char*>> cases{
+      {first + "y,x\n8,4\n", ":5:"},
+      {first + "\nt,v\n8,4\n", ":6:"},
+      {first + "\nRun 2,\nt,v\n8,4\n", ":7:"},
+      {first + "\nt,v,w\n8,4,1\n", ":6:"},
+      {"# x y\n1 2\n2 4\n# y x\n8 4\n", ":4:"},
+      {"id,y\na,1\nb,2\nc,3\n\nname,mass\nd,4\n", ":6:"}};
+  for (const auto& [file, line] : cases) {
+    EXPECT_THAT(refusal(file, {.missing = Missing::kDrop}), AllOf(HasSubstr(line), HasSubstr("second table"))) << file;
+  }
+  EXPECT_EQ(load(first + "n.d.,n.d.\n<0.1,<0.2\n4,low\n5,10\n", {.missing = Missing::kDrop}).samples.rows(), 4);
+  EXPECT_THAT(load(first + "\na,b,c\n" + repeat("1,2,3\n", 9)).warnings, ElementsAre(HasSubstr("t.csv:2: rows of")));
+}
+
+TEST(Reader, TellsARowWhoseLabelStartsWithAHashFromAComment) {
+  const LoadedSamples loaded = load("id,x,y\n#1,1,2\nS2,2,4\n#remark,on,this\n#3,3,6\n");
+  EXPECT_THAT(loaded.samples.target, ElementsAre(2, 4, 6));
+  EXPECT_THAT(loaded.warnings, testing::Contains(HasSubstr("t.csv:2: this line starts with #")));
+}
+
+TEST(Reader, NeverPassesOverALastColumnThatResemblesNumbers) {
+  for (const char* cell : {"2.0 N", "2 ± 0.1", "<5", "CHF 2.50", "3kg", "1.23(4)"}) {
+    EXPECT_THAT(refusal(fmt::format("t,x,f\n1,2,{0}\n2,3,{0}\n", cell)), HasSubstr(R"(last column, "f")")) << cell;
+  }
+  for (const char* cell : {"fine", "run 3", "S1", "2024-05-01", "12:30", "#4"}) {
+    EXPECT_EQ(load(fmt::format("t,x,f\n1,2,{0}\n2,3,{0}\n", cell)).samples.target_name, "x") << cell;
+  }
+}
+
+TEST(Reader, KeepsEveryRowForPredictions) {
+  const std::vector<std::pair<const char*, std::string>> cases{
+      {"id,x\nA,\nB,2\nC,\n", "nan 2 nan "},
+      {"id,x\nA,n.d.\nB,<1\n#3,3\nD,low\n", "nan nan 3 nan "},
+      {"Title\nx,z\nm,s\n,\n1,1\n\n,\n3,3\n,\n", "nan 1 nan 3 nan "},
+      {"x\n\n1\n\n\"\"\nNA\n2\n\n", "nan 1 nan nan nan 2 "},
+      {"id;x\nA;\nB;\n", "nan nan "},
+      {"id,x\nA,1\nmeasured by Ann\n", "1 "}};
+  for (const auto& [file, expected] : cases) {
+    test::Scratch scratch;
+    const Table table = read_table(scratch.write("t.csv", file), {}, {.names = {"x"}, .every_row = true});
+    std::string values;
+    for (const double value : table.columns[table.find("x", "")].values) values += fmt::format("{} ", value);
+    EXPECT_EQ(values, expected) << file;
+  }
+}
+
+TEST(Reader, SettlesTheEncodingLateInAFileThatBeginsAsAscii) {
+  const LoadedSamples loaded = load("x,y\n" + repeat("1,2\n", 100'000) + "3,\x96" "4\n");
+  EXPECT_EQ(loaded.samples.target.back(), -4);
+  EXPECT_THAT(loaded.summary, HasSubstr("Windows-1252"));
 }
 
 TEST(Reader, TakesTheColumnCalledTargetOrYElseTheLast) {

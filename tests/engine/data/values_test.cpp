@@ -37,7 +37,7 @@ TEST(Numbers, AreNotFoundInDatesLabelsOrRanges) {
   }
 }
 
-TEST(Numbers, AreRoundedCorrectlyByTheQuickPath) {
+TEST(Numbers, AreRoundedCorrectlyInARowAsInACell) {
   for (int i = 1; i < 5000; ++i) {
     const std::string cell = fmt::format("{:.{}f}", std::sin(i) * std::pow(10, i % 9), i % 17);
     const double exact = std::strtod(cell.c_str(), nullptr);

@@ -1,0 +1,22 @@
+// Columns of dates, times of day, booleans and categories, as numbers. All of this throws InputError.
+#pragma once
+
+#include "engine/data/csv/table.hpp"
+
+namespace gpsr {
+
+/// Finds out what the column's text is, and gives it values. If it is nothing of use, it stays as it is, and the result
+/// says why. `order` is given, or else is set to the one that its dates prove.
+std::optional<std::string> convert_text(Table& table, Column& column, std::optional<DateOrder>& order);
+
+/// Gives the column the values that a run with these variables gave its column of that name.
+void convert_as(const Table& table, Column& column, const std::string& name, std::span<const Variable> variables,
+                std::optional<DateOrder> order);
+
+/// One for each column, or for each of its categories.
+std::vector<Variable> variables_of(std::span<const Column* const> columns);
+
+/// The variable's values, from the column that it belongs to.
+std::vector<double> values_of(const Variable& variable, const Column& column);
+
+}  // namespace gpsr
