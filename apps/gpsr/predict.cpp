@@ -24,7 +24,8 @@ int predict_command(const PredictArguments& options, Console& console) {
   for (const std::string& note : table.notes) summary += "; " + note;
   console.info(summary);
   for (const std::string& warning : table.warnings) console.warn(warning);
-  if (const auto outside = rows.outside_the_data()) console.warn(table.at(table.line_of(outside->second), outside->first));
+  if (const auto outside = rows.outside_the_data())
+    console.warn(table.at(table.line_of(outside->second), outside->first));
 
   std::string text = options.interval ? "prediction,lower,upper\n" : "prediction\n";
   for (std::size_t row = 0; row < values.size(); ++row) {

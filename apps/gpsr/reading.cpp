@@ -12,7 +12,8 @@ namespace gpsr::app {
 
 Config reading_config(std::span<const std::string> assignments, std::vector<std::string> other_keys,
                       const Config& base) {
-  std::vector<std::string> keys{"data.missing", "data.separator", "data.decimal", "data.date_order", "data.encoding", "data.header"};
+  std::vector<std::string> keys{"data.missing",    "data.separator", "data.decimal",
+                                "data.date_order", "data.encoding",  "data.header"};
   std::ranges::move(other_keys, std::back_inserter(keys));
   std::vector<Override> overrides;
   for (const std::string& assignment : assignments) {

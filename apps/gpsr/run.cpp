@@ -105,7 +105,9 @@ int lead(const RunArguments& options, Cluster& cluster, Console& console) {
   Config config = configure(options, {});
   const std::optional<Checkpoint> checkpoint = options.resume ? find_checkpoint(config, console) : std::nullopt;
   if (checkpoint) config = resumed_config(*checkpoint, [&](const Config& base) { return configure(options, base); });
-  const LoadedSamples data = load_samples(config.data);
+  const auto before_loading = std::chrono::steady_clock::now();
+  const LoadedSamples data = load_samples(config.data, config.starting_formulas.value_or(std::vector<std::string>()));
+  const std::chrono::duration<double> loading = std::chrono::steady_clock::now() - before_loading;
   config.data = data.config;
   if (checkpoint) check_same_data(*checkpoint, data);
 
@@ -117,6 +119,7 @@ int lead(const RunArguments& options, Cluster& cluster, Console& console) {
 
   RunHooks hooks = make_hooks(config, console);
   hooks.interrupt = &interrupt;
+  hooks.loading_seconds = checkpoint ? 0 : loading.count();
   files.follow(hooks, data.hash);
   hooks.resume = checkpoint ? &checkpoint->state : nullptr;
   hooks.peers = cluster.size() > 1 ? &cluster : nullptr;

@@ -26,7 +26,8 @@ RunHooks private_hooks(const engine::Hooks& hooks) {
 
 engine::Result search(Table table, Config config, const engine::Hooks& hooks) {
   config.data.path.clear();
-  const LoadedSamples data = load_samples(std::move(table), config.data);
+  const LoadedSamples data =
+      load_samples(std::move(table), config.data, config.starting_formulas.value_or(std::vector<std::string>()));
   config.data = data.config;
 
   RunHooks own = private_hooks(hooks);
@@ -54,16 +55,17 @@ engine::Result search(Table table, Config config, const engine::Hooks& hooks) {
 namespace gpsr::engine {
 
 Result search(std::span<const Column> table, std::string_view config, const Hooks& hooks) {
-  return library::with_public_errors(
-      [&] { return library::search(library::as_read(table), config_from_text(std::string(config), {"config", {}}), hooks); });
+  return library::with_public_errors([&] {
+    return library::search(library::as_read(table), config_from_text(std::string(config), {"config", {}}), hooks);
+  });
 }
 
 std::vector<double> predict(std::string_view result_json, std::span<const Column> table,
                             std::optional<int> complexity) {
-  return library::with_public_errors(
-      [&] {
+  return library::with_public_errors([&] {
     const SavedModel model = model_from_text(std::string(result_json), complexity);
-    return library::new_rows(model, library::as_read(table), Missing::kDrop).values(); });
+    return library::new_rows(model, library::as_read(table), Missing::kDrop).values();
+  });
 }
 
 }  // namespace gpsr::engine

@@ -15,12 +15,16 @@ namespace {
 /// The numbers and the month's name, each after one space, without a weekday or the "th" of "4th".
 std::string fields_of(std::string_view text) {
   const std::string lower = fold(text);
-  const auto kind_of = [](char c) { return is_digit(c) ? 1 : std::string_view(" -/.,'").find(c) == std::string::npos ? 2 : 0; };
+  const auto kind_of = [](char c) {
+    return is_digit(c) ? 1 : std::string_view(" -/.,'").find(c) == std::string::npos ? 2 : 0;
+  };
   std::string fields;
   for (auto first = lower.begin(), last = first; first != lower.end(); first = last) {
     last = std::find_if(first, lower.end(), [&](char c) { return kind_of(c) != kind_of(*first); });
     const std::string_view field(first, last);
-    if (kind_of(*first) == 0 || is_among(field, "st nd rd th of t at") || is_among(field.substr(0, 3), "mon tue wed thu fri sat sun")) continue;
+    if (kind_of(*first) == 0 || is_among(field, "st nd rd th of t at") ||
+        is_among(field.substr(0, 3), "mon tue wed thu fri sat sun"))
+      continue;
     fields.append(" ").append(field == "sept" ? "sep" : field);
   }
   return fields;
@@ -44,14 +48,17 @@ double DateParser::date(std::string_view cell, std::optional<DateOrder> order) {
     for (const char* format : formats) {
       date::fields<std::chrono::seconds> read;
       if (!reads(fields, format, read)) continue;
-      const date::year_month_day day = std::string_view(format).find("%d") == std::string::npos ? read.ymd.year() / read.ymd.month() / 1 : read.ymd;
-      if (day.ok() && day.year() >= date::year(1000)) return date::sys_days(day).time_since_epoch().count() * kSecondsPerDay + seconds;
+      const date::year_month_day day =
+          std::string_view(format).find("%d") == std::string::npos ? read.ymd.year() / read.ymd.month() / 1 : read.ymd;
+      if (day.ok() && day.year() >= date::year(1000))
+        return date::sys_days(day).time_since_epoch().count() * kSecondsPerDay + seconds;
     }
     return kNaN;
   };
   // A space in a format also matches none, and "12024" is no month of a year.
   const auto count = std::ranges::count(fields, ' ');
-  if (count == 2 && cell.find_first_of(".,") == std::string::npos) return day_by({" %Y %m", " %m %Y", " %b %Y", " %Y %b"});
+  if (count == 2 && cell.find_first_of(".,") == std::string::npos)
+    return day_by({" %Y %m", " %m %Y", " %b %Y", " %Y %b"});
   if (count != 3 || (order && fields.end()[-2] == ' ')) return kNaN;  // As the version 1.2.3.
   if (!order) return day_by({" %Y %m %d", " %d %b %Y", " %b %d %Y", " %Y %b %d", " %d %b %y", " %b %d %y"});
   if (order == DateOrder::kYearFirst) return day_by({" %y %m %d"});
@@ -75,12 +82,14 @@ double DateParser::time(std::string_view cell) {
     if (text.ends_with(utc)) text.resize(text.size() - utc.size());
   }
   std::ranges::replace(text, ',', '.');
-  for (const char* format : {"%6H:%M:%S", "%6H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S %Ez", "%H:%M:%S %z", "%H:%M %Ez"}) {
+  for (const char* format :
+       {"%6H:%M:%S", "%6H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S %Ez", "%H:%M:%S %z", "%H:%M %Ez"}) {
     date::fields<std::chrono::nanoseconds> read;
     std::chrono::minutes offset{};
     std::string* const no_zone = nullptr;
     std::chrono::minutes* const to_offset = &offset;
-    if (reads(text, format, read, no_zone, to_offset) && read.tod.minutes().count() < 60 && read.tod.seconds().count() <= 60) {
+    if (reads(text, format, read, no_zone, to_offset) && read.tod.minutes().count() < 60 &&
+        read.tod.seconds().count() <= 60) {
       return days * kSecondsPerDay + std::chrono::duration<double>(read.tod.to_duration() - offset).count();
     }
   }

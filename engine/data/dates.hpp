@@ -15,8 +15,8 @@ inline constexpr double kSecondsPerDay = 86400;
 /// Each function gives NaN for a cell that is no such thing.
 class DateParser {
  public:
-  /// Seconds since 1970, in UTC where the cell names its offset. A time of day may follow the date. `order` is for dates
-  /// that neither start with a year of four digits nor name their month. Without one, those are not read.
+  /// Seconds since 1970, in UTC where the cell names its offset. A time of day may follow the date. `order` is for
+  /// dates that neither start with a year of four digits nor name their month. Without one, those are not read.
   double date(std::string_view cell, std::optional<DateOrder> order);
 
   /// In any order.

@@ -10,6 +10,7 @@
 #include "engine/data/csv/cells.hpp"
 #include "engine/data/dates.hpp"
 #include "engine/data/memory.hpp"
+#include "engine/data/screening.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/data/text_columns.hpp"
 #include "engine/support/strings.hpp"
@@ -55,7 +56,8 @@ std::size_t default_target(const Table& table, const std::set<std::size_t>& take
     const Column& column = columns[i];
     // Remarks at the end are passed over. A last column that may be a damaged target is not, since the search would
     // then explain another one.
-    const bool is_remarks = column.numbers() == 0 && column.texts > 0 && (2 * column.near_numbers < column.texts || is_date_or_time(column.first_text));
+    const bool is_remarks = column.numbers() == 0 && column.texts > 0 &&
+                            (2 * column.near_numbers < column.texts || is_date_or_time(column.first_text));
     if (taken.contains(i) || column.is_index || column.kind != CellKind::kNumber || is_remarks) continue;
     if (column.is_numeric()) return i;
     fail(table, fmt::format("the last column, {}, would be the target, but {} of its {} are numbers (line {} holds {})."
@@ -101,7 +103,8 @@ Roles assign_roles(const Table& table, const DataConfig& config) {
   return roles;
 }
 
-/// Text is an input where it is named, or where there is no other. Returns the order of its dates, if they all have one.
+/// Text is an input where it is named, or where there is no other. Returns the order of its dates, if they all have
+/// one.
 std::optional<DateOrder> convert_inputs(Table& table, Roles& roles, const DataConfig& config) {
   const bool are_chosen = !roles.inputs.empty();
   std::set<DateOrder> orders;
@@ -112,15 +115,17 @@ std::optional<DateOrder> convert_inputs(Table& table, Roles& roles, const DataCo
     const bool is_numbers = column.is_numeric() && !is_among(column.cells.c_str(), "True False");
     if (are_chosen && (column.cells.empty() || is_numbers)) continue;
     std::optional<DateOrder> order = config.date_order;
-    const std::optional<std::string> fault = column.cells.empty() ? "is not numbers" : convert_text(table, column, order);
+    const std::optional<std::string> fault =
+        column.cells.empty() ? "is not numbers" : convert_text(table, column, order);
     if (order) orders.insert(*order);
     if (fault) last_cause = fmt::format("olumn {} {}.", quote(column.name), *fault);
     if (fault && are_chosen) fail(table, "c" + last_cause + " Correct it, or leave it out of data.inputs.");
     if (!are_chosen) (fault ? roles.left_out : roles.inputs).push_back(index);
   }
   if (roles.inputs.empty()) {
-    fail(table, fmt::format("there is no input beside the target {}. {}Add a column of numbers, or check data.separator.",
-                            quote(table.columns[roles.target].name), last_cause.empty() ? "" : "C" + last_cause + " "));
+    fail(table,
+         fmt::format("there is no input beside the target {}. {}Add a column of numbers, or check data.separator.",
+                     quote(table.columns[roles.target].name), last_cause.empty() ? "" : "C" + last_cause + " "));
   }
   return orders.size() == 1 ? *orders.begin() : config.date_order;
 }
@@ -191,7 +196,8 @@ void take_inputs(Table& table, const Roles& roles, const std::vector<bool>& kept
   for (const std::size_t index : roles.inputs) columns.push_back(&table.columns[index]);
   const std::vector<Variable> variables = variables_of(columns);
   if (variables.size() > kMaxVariables) {
-    fail(table, fmt::format("{} inputs are more than the limit of {}. Choose some with data.inputs.", variables.size(), kMaxVariables));
+    fail(table, fmt::format("{} inputs are more than the limit of {}. Choose some with data.inputs.", variables.size(),
+                            kMaxVariables));
   }
   check_memory(table.file, rows, variables.size() + 1, rows * (columns.size() + 1) / (variables.size() + 1));
   auto variable = variables.begin();
@@ -199,12 +205,40 @@ void take_inputs(Table& table, const Roles& roles, const std::vector<bool>& kept
     Column& column = table.columns[index];
     const bool is_category = column.kind == CellKind::kCategory;
     for (std::size_t i = 0; i < (is_category ? column.references.size() : 1); ++i, ++variable) {
-      std::vector<double> values = move_rows(is_category ? values_of(*variable, column) : std::move(column.values), kept, rows);
+      std::vector<double> values =
+          move_rows(is_category ? values_of(*variable, column) : std::move(column.values), kept, rows);
       if (is_category && std::ranges::count(values, 1) == 0) continue;
       samples.variables.push_back(*variable);
       samples.inputs.push_back(std::move(values));
     }
   }
+}
+
+/// Held-out rows have no say. An input that one of the `formulas` may name stays.
+void keep_promising_inputs(LoadedSamples& loaded, const RowSplit& split, std::span<const std::string> formulas) {
+  constexpr std::size_t kScreenedRows = 2048;
+  Samples& samples = loaded.samples;
+  const std::size_t all = samples.inputs.size();
+  const auto is_number = [](const Variable& variable) { return variable.kind == CellKind::kNumber; };
+  if (all <= kMostUnscreenedInputs || !std::ranges::any_of(samples.variables, is_number)) return;
+  std::vector<std::size_t> rows = stratified_rows(samples.rows() - split.held.size(), kScreenedRows);
+  if (!split.held.empty()) rows = take<std::size_t>(split.kept, rows);
+  const std::vector<std::size_t> chosen = screen_inputs(samples.inputs, samples.target, rows, kMostUnscreenedInputs);
+  std::vector<std::vector<double>> inputs = std::exchange(samples.inputs, {});
+  const std::vector<Variable> variables = std::exchange(samples.variables, {});
+  loaded.config.inputs.emplace();
+  for (std::size_t i = 0; i < all; ++i) {
+    const auto names_it = [&](const std::string& formula) {
+      return formula.find(variables[i].symbol) != kNotFound || formula.find(variables[i].column) != kNotFound;
+    };
+    if (!std::ranges::binary_search(chosen, i) && std::ranges::none_of(formulas, names_it)) continue;
+    samples.inputs.push_back(std::move(inputs[i]));
+    samples.variables.push_back(variables[i]);
+    loaded.config.inputs->push_back(variables[i].column);
+  }
+  loaded.warnings.push_back(fmt::format(
+      "Of {} inputs, the search has the {} on which the target depends most. To choose them yourself, set data.inputs.",
+      all, samples.inputs.size()));
 }
 
 std::string summarize(const LoadedSamples& loaded, const Table& table) {
@@ -215,7 +249,8 @@ std::string summarize(const LoadedSamples& loaded, const Table& table) {
   if (config.weights) line += ", weights " + quote(*config.weights);
   if (const auto* sigma = std::get_if<std::string>(&config.sigma)) line += ", error bars " + quote(*sigma);
   for (const Variable& variable : loaded.samples.variables) {
-    if (variable.kind == CellKind::kDate || variable.kind == CellKind::kTime) line += fmt::format("; {} in {}", quote(variable.column), meaning_of(variable));
+    if (variable.kind == CellKind::kDate || variable.kind == CellKind::kTime)
+      line += fmt::format("; {} in {}", quote(variable.column), meaning_of(variable));
   }
   for (const std::string& note : table.notes) line += "; " + note;
   return line;
@@ -231,9 +266,11 @@ Table read_table(const DataConfig& config, bool with_all_text) {
   return read_table(config.path, config.format, wanted);
 }
 
-LoadedSamples load_samples(const DataConfig& config) { return load_samples(read_table(config), config); }
+LoadedSamples load_samples(const DataConfig& config, std::span<const std::string> formulas) {
+  return load_samples(read_table(config), config, formulas);
+}
 
-LoadedSamples load_samples(Table table, const DataConfig& config) {
+LoadedSamples load_samples(Table table, const DataConfig& config, std::span<const std::string> formulas) {
   if (table.rows() == 0) fail(table, "there are no rows.");
   Roles roles = assign_roles(table, config);
   const std::optional<DateOrder> date_order = convert_inputs(table, roles, config);
@@ -258,8 +295,10 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
   if (!roles.left_out.empty()) {
     std::vector<std::string> names;
     for (const std::size_t index : roles.left_out) names.push_back(table.columns[index].name);
-    loaded.warnings.push_back(fmt::format("{}: left out {} of text or without values: {}. To use dates, times or categories, name all inputs in data.inputs.", table.file,
-                                          count_of(names.size(), "column"), quote_all(names, "and")));
+    loaded.warnings.push_back(
+        fmt::format("{}: left out {} of text or without values: {}. To use dates, times or categories, name all inputs "
+                    "in data.inputs.",
+                    table.file, count_of(names.size(), "column"), quote_all(names, "and")));
   }
   const auto is_later = [&](std::size_t input) { return input > roles.target; };
   const std::string& target = table.columns[roles.target].name;
@@ -280,20 +319,21 @@ LoadedSamples load_samples(Table table, const DataConfig& config) {
   }
   if (const auto* sigma = std::get_if<double>(&config.sigma)) samples.weights.assign(rows, 1 / (*sigma * *sigma));
   samples.has_error_bars = config.has_sigma();
+  loaded.lines.reserve(rows);
   for (std::size_t row = 0; row < kept.size(); ++row) {
     if (kept[row]) loaded.lines.push_back(table.line_of(row));
   }
   warn_of_error_bars(table, roles, loaded.warnings);
+  if (config.validation > 0 && rows < 2) fail(table, "one row is too few to hold any out. Set data.validation to 0.");
+  const RowSplit split = config.validation > 0 ? split_rows(rows, config) : RowSplit();
+  if (!config.inputs) keep_promising_inputs(loaded, split, formulas);
   loaded.summary = summarize(loaded, table);
   loaded.hash = hash_samples(samples);
-  if (config.validation > 0 && rows < 2) fail(table, "one row is too few to hold any out. Set data.validation to 0.");
-  if (config.validation > 0) loaded.validation_lines = loaded.lines;
-  loaded.validation = hold_out(samples, loaded.lines, config);
-  std::erase_if(loaded.validation_lines,
-                [&](std::int64_t line) { return std::ranges::binary_search(loaded.lines, line); });
-  if (loaded.validation.rows() > 0) {
-    loaded.summary += fmt::format("; held out {} for validation", count_of(loaded.validation.rows(), "row"));
-  }
+  if (split.held.empty()) return loaded;
+  loaded.validation = hold_out(samples, split);
+  loaded.validation_lines = take<std::int64_t>(loaded.lines, split.held);
+  loaded.lines = take<std::int64_t>(loaded.lines, split.kept);
+  loaded.summary += fmt::format("; held out {} for validation", count_of(loaded.validation.rows(), "row"));
   return loaded;
 }
 

@@ -24,10 +24,11 @@ struct LoadedSamples {
 Table read_table(const DataConfig& config, bool with_all_text = false);
 
 /// Reads the file and takes its target, inputs, and weights or error bars. Throws InputError on any fault in the file
-/// or the choice.
-LoadedSamples load_samples(const DataConfig& config);
+/// or the choice. Of very many inputs that the config does not name, it keeps the most promising and those of
+/// `formulas`.
+LoadedSamples load_samples(const DataConfig& config, std::span<const std::string> formulas = {});
 
 /// The same with this table in place of the file.
-LoadedSamples load_samples(Table table, const DataConfig& config);
+LoadedSamples load_samples(Table table, const DataConfig& config, std::span<const std::string> formulas = {});
 
 }  // namespace gpsr

@@ -14,9 +14,9 @@ void check_memory(const std::string& file, std::size_t rows, std::size_t columns
   if (needed < kNegligibleBytes) return;
   const std::size_t free = available_memory() + held_rows * columns * sizeof(double);
   if (needed <= free) return;
-  throw InputError(
-      fmt::format("{}: about {} rows of {} columns need {} MB of memory, and {} MB are free. Keep fewer rows or columns.",
-                  file, rows, columns, needed / 1'000'000, free / 1'000'000));
+  throw InputError(fmt::format(
+      "{}: about {} rows of {} columns need {} MB of memory, and {} MB are free. Keep fewer rows or columns.", file,
+      rows, columns, needed / 1'000'000, free / 1'000'000));
 }
 
 }  // namespace gpsr

@@ -44,13 +44,17 @@ Magnitude measure(std::span<const double> column, double shift) {
   for (const double value : column) {
     if (value != shift && seen++ % step == 0) sizes.push_back(std::abs(value - shift));
   }
-  std::ranges::sort(sizes);
+  const auto nth = [&](std::size_t place) {
+    std::ranges::nth_element(sizes, sizes.begin() + static_cast<std::ptrdiff_t>(place));
+    return sizes[place];
+  };
   const std::size_t tail = sizes.size() / 20;
   const double top = std::log10(largest);
   // Values that float64 cannot tell from zero beside the median are rounding noise, however few the rows.
-  const double noise = sizes[sizes.size() / 2] * 1e-14;
-  const double low = std::log10(std::max(sizes[tail], *std::ranges::upper_bound(sizes, noise)));
-  const double high = std::log10(sizes[sizes.size() - 1 - tail]);
+  const double noise = nth(sizes.size() / 2) * 1e-14;
+  const std::size_t zeros = std::ranges::count_if(sizes, [&](double size) { return size <= noise; });
+  const double low = std::log10(nth(std::max(tail, zeros)));
+  const double high = std::log10(nth(sizes.size() - 1 - tail));
   return {.is_zero = false, .low = low, .typical = (low + high) / 2, .largest = top};
 }
 

@@ -6,16 +6,6 @@
 #include <set>
 
 namespace gpsr {
-namespace {
-
-template <class T>
-std::vector<T> take(std::span<const T> column, std::span<const std::size_t> rows) {
-  std::vector<T> values(column.empty() ? 0 : rows.size());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = column[rows[i]];
-  return values;
-}
-
-}  // namespace
 
 Samples take_rows(const Samples& samples, std::span<const double> weights, std::span<const std::size_t> rows) {
   Samples taken{.variables = samples.variables,
@@ -27,14 +17,18 @@ Samples take_rows(const Samples& samples, std::span<const double> weights, std::
   return taken;
 }
 
-Samples stratified_sample(const Samples& samples, std::span<const double> weights, std::size_t most) {
-  std::vector<std::size_t> rows(std::min(most, samples.rows()));
+std::vector<std::size_t> stratified_rows(std::size_t all, std::size_t most) {
+  std::vector<std::size_t> rows(std::min(most, all));
   std::minstd_rand random;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::size_t first = i * samples.rows() / rows.size();
-    rows[i] = first + random() % ((i + 1) * samples.rows() / rows.size() - first);
+    const std::size_t first = i * all / rows.size();
+    rows[i] = first + random() % ((i + 1) * all / rows.size() - first);
   }
-  return take_rows(samples, weights, rows);
+  return rows;
+}
+
+Samples stratified_sample(const Samples& samples, std::span<const double> weights, std::size_t most) {
+  return take_rows(samples, weights, stratified_rows(samples.rows(), most));
 }
 
 Samples sample_with_extremes(const Samples& samples, std::span<const double> weights, std::size_t most) {
@@ -51,24 +45,26 @@ Samples sample_with_extremes(const Samples& samples, std::span<const double> wei
   return take_rows(samples, weights, std::vector(rows.begin(), rows.end()));
 }
 
-Samples hold_out(Samples& samples, std::vector<std::int64_t>& lines, const DataConfig& config) {
-  if (config.validation == 0) return {};
-  const std::size_t rows = samples.rows();
+RowSplit split_rows(std::size_t rows, const DataConfig& config) {
   const auto count = std::clamp<std::size_t>(std::llround(config.validation * static_cast<double>(rows)), 1, rows - 1);
-  std::vector<std::size_t> held;
-  std::vector<std::size_t> kept;
+  RowSplit split;
+  split.held.reserve(count);
+  split.kept.reserve(rows - count);
   std::mt19937_64 random(1);  // The standard fixes its output, though not that of its distributions.
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t place =
         config.validation_rows == ValidationRows::kLast ? rows - row - 1 : random() % (rows - row);
-    (place < count - held.size() ? held : kept).push_back(row);
+    (place < count - split.held.size() ? split.held : split.kept).push_back(row);
   }
-  Samples validation = take_rows(samples, samples.weights, held);
+  return split;
+}
+
+Samples hold_out(Samples& samples, const RowSplit& split) {
+  Samples validation = take_rows(samples, samples.weights, split.held);
   // A column at a time, so that the rows are never held twice.
-  for (std::vector<double>& column : samples.inputs) column = take<double>(column, kept);
-  samples.target = take<double>(samples.target, kept);
-  samples.weights = take<double>(samples.weights, kept);
-  lines = take<std::int64_t>(lines, kept);
+  for (std::vector<double>& column : samples.inputs) column = take<double>(column, split.kept);
+  samples.target = take<double>(samples.target, split.kept);
+  samples.weights = take<double>(samples.weights, split.kept);
   return validation;
 }
 

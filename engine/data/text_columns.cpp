@@ -61,19 +61,25 @@ std::optional<DateOrder> prove_order(const Table& table, const Column& column) {
     }
     if (dates.empty()) return;
     is_needed = true;
-    const auto place = [&] { return table.at(table.line_of(row), fmt::format("in column {}, {}", quote(column.name), quote(cell))); };
+    const auto place = [&] {
+      return table.at(table.line_of(row), fmt::format("in column {}, {}", quote(column.name), quote(cell)));
+    };
     std::erase_if(orders, [&](DateOrder order) { return !dates.contains(order); });
-    if (orders.empty()) throw InputError(place() + " has its day and month in another order than the dates above it. Correct it.");
+    if (orders.empty())
+      throw InputError(place() + " has its day and month in another order than the dates above it. Correct it.");
     if (!doubt && dates[orders.front()] != dates[orders.back()]) doubt = place();
   });
   if (orders.size() > 1 && doubt) {
-    throw InputError(*doubt + R"( has two readings as a date. Set data.date_order to "dmy" (the day first), "mdy" (the month first) or "ymd".)");
+    throw InputError(
+        *doubt +
+        R"( has two readings as a date. Set data.date_order to "dmy" (the day first), "mdy" (the month first) or "ymd".)");
   }
   return is_needed ? std::optional(orders.front()) : std::nullopt;
 }
 
 /// Without an origin, they count from the earliest day.
-void convert_dates(const Table& table, Column& column, std::optional<DateOrder> order, std::vector<std::string> origin) {
+void convert_dates(const Table& table, Column& column, std::optional<DateOrder> order,
+                   std::vector<std::string> origin) {
   DateParser parser;
   set_values(table, column, CellKind::kDate, std::move(origin), [&](std::string_view cell) {
     const double date = parser.date(cell, std::nullopt);
@@ -137,13 +143,16 @@ std::optional<std::string> convert_text(Table& table, Column& column, std::optio
     });
     const bool are_quantities = 2 * (column.near_numbers + column.numbers()) > table.rows() - column.missing;
     if (spellings.size() > std::min(kMaxCategories, are_quantities ? table.rows() / 2 : table.rows() - 1)) {
-      return fmt::format("holds text such as {}, which is no number, date or time, and has too many different values for categories "
-                         "(at most {}, and they must repeat)", quote(column.first_text), kMaxCategories);
+      return fmt::format(
+          "holds text such as {}, which is no number, date or time, and has too many different values for categories "
+          "(at most {}, and they must repeat)",
+          quote(column.first_text), kMaxCategories);
     }
     for (const auto& spelling : spellings) references.push_back(spelling.second);
     if (are_quantities) {
-      table.warnings.push_back(fmt::format("{}: column {} was read as categories, though {} resembles a number. For a quantity, keep only the numbers.",
-                                           table.file, quote(column.name), quote(column.first_text)));
+      table.warnings.push_back(fmt::format(
+          "{}: column {} was read as categories, though {} resembles a number. For a quantity, keep only the numbers.",
+          table.file, quote(column.name), quote(column.first_text)));
     }
   }
   convert(table, column, kind, references);
@@ -181,7 +190,8 @@ std::vector<Variable> variables_of(std::span<const Column* const> columns) {
 std::vector<double> values_of(const Variable& variable, const Column& column) {
   std::vector<double> values = column.values;
   if (variable.kind != CellKind::kCategory) return values;
-  const auto place = static_cast<double>(std::ranges::find(column.references, variable.reference) - column.references.begin());
+  const auto place =
+      static_cast<double>(std::ranges::find(column.references, variable.reference) - column.references.begin());
   for (double& value : values) value = std::isnan(value) ? kNaN : value == place ? 1 : 0;
   return values;
 }

@@ -27,7 +27,8 @@ std::vector<Variable> offered_variables(Table& table, DataConfig& config, std::s
     if (stem.ends_with('_')) stem.pop_back();
     const auto is_named = [&](const std::string& name) { return formula.find(name) != std::string_view::npos; };
     // Dates wait for load_samples, since one that is not used must not be refused.
-    if ((is_named(stem) || is_named(column.name)) && !is_date_or_time(column.first_text)) convert_text(table, column, config.date_order);
+    if ((is_named(stem) || is_named(column.name)) && !is_date_or_time(column.first_text))
+      convert_text(table, column, config.date_order);
   }
   return variables_of(columns);
 }
@@ -36,7 +37,8 @@ std::vector<Variable> offered_variables(Table& table, DataConfig& config, std::s
 void refuse_bare_categories(const std::vector<Variable>& variables, const ParametricFormula& formula) {
   for (const Variable& variable : variables) {
     if (variable.kind != CellKind::kCategory || std::ranges::count(formula.parameters, variable.column) == 0) continue;
-    throw InputError(fmt::format("the column {} holds categories. Use its indicators, such as {}, which is {}.", quote(variable.column), variable.symbol, meaning_of(variable)));
+    throw InputError(fmt::format("the column {} holds categories. Use its indicators, such as {}, which is {}.",
+                                 quote(variable.column), variable.symbol, meaning_of(variable)));
   }
 }
 
@@ -119,9 +121,11 @@ FitProblem load_fit_problem(Table table, DataConfig config, std::string_view for
   for (int i = 0; i < std::ssize(variables); ++i) {
     if (!problem.formula.expression.reads(i)) continue;
     const auto same = std::ranges::find_if(loaded, [&](const Variable& other) {
-      return other.column == variables[i].column && (other.kind != CellKind::kCategory || other.reference == variables[i].reference);
+      return other.column == variables[i].column &&
+             (other.kind != CellKind::kCategory || other.reference == variables[i].reference);
     });
-    if (same == loaded.end()) throw InputError(fmt::format("no complete row has the category {}.", quote(variables[i].reference)));
+    if (same == loaded.end())
+      throw InputError(fmt::format("no complete row has the category {}.", quote(variables[i].reference)));
     replacements[i] = Expression::variable(static_cast<int>(same - loaded.begin()));
   }
   problem.formula.expression = problem.formula.expression.substituted(replacements);

@@ -94,7 +94,7 @@ class Parser {
     return result;
   }
 
-  /// `sign(a)*Abs(a)**(1/3)`, which is how older results hold `cbrt`. The table has no `sign` of its own.
+  /// `sign(a)*Abs(a)**(1/3)`, which is how the innermost `cbrt` prints. The table has no `sign` of its own.
   std::optional<Expression> printed_cube_root() {
     peek();
     const std::size_t start = at_;
@@ -160,7 +160,8 @@ class Parser {
 
   Expression named_value(std::string_view name, std::size_t start) {
     for (int i = 0; i < std::ssize(variables_); ++i) {
-      if (name == variables_[i].symbol || (name == variables_[i].column && variables_[i].kind != CellKind::kCategory)) return Expression::variable(i);
+      if (name == variables_[i].symbol || (name == variables_[i].column && variables_[i].kind != CellKind::kCategory))
+        return Expression::variable(i);
     }
     if (name == "pi") return Expression::literal(std::numbers::pi);
     if (function_named(name)) fail(start, fmt::format("{0} is a function, so write {0}(...)", name));
@@ -195,7 +196,7 @@ class Parser {
     return name == "log10" ? std::move(result) / Expression::literal(std::numbers::ln10) : std::move(result);
   }
 
-  /// `real_root(a, 3)`, which is how `cbrt` prints. SymPy's own `cbrt` is complex for a negative argument.
+  /// `real_root(a, 3)`, which is how any other `cbrt` prints. SymPy's own `cbrt` is complex for a negative argument.
   Expression real_root(std::size_t start) {
     const std::size_t opening = at_++;
     Expression argument = sum();

@@ -37,7 +37,9 @@ bool spans_decades(Interval range) { return range.low > 0 && range.high > kRatio
 class FitPlots {
  public:
   explicit FitPlots(const Results& results)
-      : review_(results.review), pick_(review_.pick().model.expression), samples_(results.data.samples) {
+      : review_(results.review),
+        pick_(review_.pick().model.expression),
+        samples_(review_.sample ? *review_.sample : results.data.samples) {
     for (const bool is_read : {true, false}) {
       for (int i = 0; i < std::ssize(samples_.inputs) && inputs_.size() < kMostInputs; ++i) {
         if (pick_.reads(i) == is_read) inputs_.push_back(i);

@@ -48,8 +48,8 @@ std::vector<double> NewRows::values() {
       values[row] = kNaN;
     }
     if (count == 0) return;
-    table_.warnings.push_back(table_.at(
-        table_.line_of(first), fmt::format("{}, so the prediction is nan ({} in all).", cause, count_of(count, "row"))));
+    table_.warnings.push_back(table_.at(table_.line_of(first), fmt::format("{}, so the prediction is nan ({} in all).",
+                                                                           cause, count_of(count, "row"))));
   };
   blank(false, "an input is missing or unknown");
   blank(true, "the formula is not finite here");
@@ -98,9 +98,10 @@ std::optional<std::pair<std::string, std::size_t>> NewRows::outside_the_data() c
       const auto [low, high] = model_.ranges[i];
       if (!(std::max(low - inputs_[i][row], inputs_[i][row] - high) > kMargin * (high - low))) continue;
       if (const Variable& input = model_.equation.inputs[i]; count++ == 0) {
-        first = {fmt::format("{} is {}{}, outside the data's range of {:.6g} to {:.6g}", quote(input.column), inputs_[i][row],
-                             input.kind == CellKind::kNumber ? "" : " " + meaning_of(input), low, high),
-                 row};
+        first = {
+            fmt::format("{} is {}{}, outside the data's range of {:.6g} to {:.6g}", quote(input.column),
+                        inputs_[i][row], input.kind == CellKind::kNumber ? "" : " " + meaning_of(input), low, high),
+            row};
       }
       break;
     }
@@ -123,8 +124,9 @@ NewRows read_new_rows(const SavedModel& model, const DataConfig& config) {
   } catch (const InputError& first) {
     if (!saved.separator && !saved.decimal && !saved.encoding && !saved.header) throw;
     try {
-      const FileFormat merged{given.separator ? given.separator : saved.separator, given.decimal ? given.decimal : saved.decimal,
-           given.encoding ? given.encoding : saved.encoding, given.header ? given.header : saved.header};
+      const FileFormat merged{
+          given.separator ? given.separator : saved.separator, given.decimal ? given.decimal : saved.decimal,
+          given.encoding ? given.encoding : saved.encoding, given.header ? given.header : saved.header};
       return {model, read_table(config.path, merged, wanted), config};
     } catch (const InputError&) {
       throw InputError(first.what());

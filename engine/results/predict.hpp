@@ -11,7 +11,8 @@ namespace gpsr {
 /// A table to predict for, with its dates and categories read as the model's run read its own.
 class NewRows {
  public:
-  /// Finds the model's inputs by name. Throws InputError on a missing column and, as `reading` says, on a missing value.
+  /// Finds the model's inputs by name. Throws InputError on a missing column and, as `reading` says, on a missing
+  /// value.
   NewRows(const SavedModel& model, Table table, const DataConfig& reading);
 
   /// One for each row. NaN, with a warning, where an input or the formula has no finite value.

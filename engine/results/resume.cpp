@@ -18,7 +18,7 @@ bool may_change(const std::string& key) {
   return key.starts_with("stop.") || key.starts_with("checkpoint.") ||
          is_among(key,
                   "device runner threads output preset pick data.path data.separator data.decimal data.encoding "
-                  "data.header data.missing");
+                  "data.header data.missing data.date_order");
 }
 
 }  // namespace

@@ -120,6 +120,16 @@ Mixture mixture_of(const Review& review, const Noise& noise, const FittedRows& r
   return mixture;
 }
 
+/// With as many of the held-out rows, at the most.
+LoadedSamples sample_of(const LoadedSamples& data, std::span<const std::size_t> rows) {
+  const std::vector<std::size_t> held = stratified_rows(data.validation.rows(), rows.size());
+  return {.samples = take_rows(data.samples, data.samples.weights, rows),
+          .validation = take_rows(data.validation, data.validation.weights, held),
+          .config = data.config,
+          .lines = take<std::int64_t>(data.lines, rows),
+          .validation_lines = take<std::int64_t>(data.validation_lines, held)};
+}
+
 Review full_review(const Outcome& outcome, const LoadedSamples& data) {
   const Front& front = outcome.front;
   const FittedRows rows(data.samples, front.noise, outcome.config.loss_kind(), outcome.config.loss_threshold);
@@ -156,7 +166,11 @@ Review bare_review(const Front& front) {
 
 Review review_front(const Outcome& outcome, const LoadedSamples& data) {
   try {
-    return full_review(outcome, data);
+    if (outcome.sampled_rows.empty()) return full_review(outcome, data);
+    LoadedSamples sample = sample_of(data, outcome.sampled_rows);
+    Review review = full_review(outcome, sample);
+    review.sample = std::move(sample.samples);
+    return review;
   } catch (const std::exception& error) {
     Review review = bare_review(outcome.front);
     review.warnings.push_back(std::string("the formulas have no standard errors or validation scores, and the pick is "

@@ -36,6 +36,7 @@ struct Review {
   Mixture mixture;                       ///< Of the pick, with its alternatives if it was picked among them.
   std::vector<BadReading> bad_readings;  ///< Fitted or held out, by their lines.
   Samples validation;                    ///< The rows held out, less those.
+  std::optional<Samples> sample;         ///< The rows that the finish had, unless that was all.
   std::vector<std::string> warnings;     ///< About the pick.
 
   [[nodiscard]] const ReviewedRow& pick() const { return front.at(best); }

@@ -32,7 +32,8 @@ DataConfig reading_of(const Json& result, const std::string& file) {
   Json document = Json::object();
   if (result.contains("config") && result.at("config").contains("data")) {
     const Json& data = result.at("config").at("data");
-    for (const char* key : {"weights", "sigma", "missing", "separator", "decimal", "date_order", "encoding", "header"}) {
+    for (const char* key :
+         {"weights", "sigma", "missing", "separator", "decimal", "date_order", "encoding", "header"}) {
       if (data.contains(key)) document["data"][key] = data.at(key);
     }
   }

@@ -23,7 +23,8 @@ Message encode_samples(const Samples& samples) {
 Samples decode_samples(const Message& message) {
   Samples samples{.target = decode<double>(message, "target"), .weights = decode<double>(message, "weights")};
   for (int i = 0; message.contains("name" + std::to_string(i)); ++i) {
-    samples.variables.push_back({text_in(message, "name" + std::to_string(i)), text_in(message, "symbol" + std::to_string(i))});
+    samples.variables.push_back(
+        {text_in(message, "name" + std::to_string(i)), text_in(message, "symbol" + std::to_string(i))});
     samples.inputs.push_back(decode<double>(message, "input" + std::to_string(i)));
   }
   return samples;

@@ -40,12 +40,16 @@ class Run {
         hooks_(hooks),
         device_(std::move(setup.device)),
         plan_(std::move(setup.plan)),
+        samples_(samples),
+        sample_(std::move(setup.sample)),
         starts_(std::move(setup.starts)),
         given_(std::move(setup.given)),
         search_(std::in_place, *device_, plan_),
         coordinator_(hooks.peers, plan_, *search_),
-        finisher_(samples, plan_.data.objective, plan_.data.scaling, plan_.config),
+        finisher_(sample_ ? sample_->samples : samples, sample_ ? sample_->objective : plan_.data.objective,
+                  plan_.data.scaling, plan_.config),
         suspicious_loss_(suspicious_loss(plan_)) {
+    start_ -= duration_of(std::min(hooks.loading_seconds, plan_.config.stop.seconds.value_or(0) / 2));
     if (hooks.resume != nullptr) coordinator_.load(*hooks.resume);
     if (plan_.rank.index == 0) warn_of_large_islands();
     if (plan_.rank.index == 0 && hooks.peers != nullptr) {
@@ -70,6 +74,8 @@ class Run {
     std::vector<Candidate> candidates = starts_;
     for (const Member& member : coordinator_.finalists()) candidates.push_back(candidate_of(member));
     Front front = finisher_.finish(candidates, deadline, given_);
+    std::vector<std::string> warnings;
+    if (sample_) warnings.push_back(extend_to_all(front, *sample_, samples_));
     return {.config = plan_.config,
             .device = device_->name(),
             .ranks = plan_.rank.count,
@@ -78,7 +84,9 @@ class Run {
             .seconds = seconds(),
             .fit_seconds = search_->stage_seconds().fit,
             .stage_seconds = search_->stage_seconds(),
-            .front = std::move(front)};
+            .front = std::move(front),
+            .warnings = std::move(warnings),
+            .sampled_rows = sample_ ? sample_->rows : std::vector<std::size_t>()};
   }
 
   void help() {
@@ -188,7 +196,9 @@ class Run {
       const double loss = member.fit.loss;
       if (loss > bar) continue;
       bar = loss / 10;
-      if (!refuted_.contains(loss) && finisher_.confirm_exact(candidate_of(member), deadline_)) return true;
+      const auto exact =
+          refuted_.contains(loss) ? std::nullopt : finisher_.confirm_exact(candidate_of(member), deadline_);
+      if (exact && (!sample_ || is_exact_on_all(*exact, samples_))) return true;
       suspects.insert(loss);
     }
     refuted_ = std::move(suspects);
@@ -214,6 +224,8 @@ class Run {
   const RunHooks& hooks_;
   std::unique_ptr<Device> device_;
   SearchPlan plan_;
+  const Samples& samples_;
+  std::optional<FinishSample> sample_;
   std::vector<Candidate> starts_;
   std::vector<ParametricFormula> given_;
   std::optional<Search> search_;  ///< Always there. It is made anew, in place, when the rows' weights change.

@@ -36,6 +36,8 @@ struct RunHooks {
   const std::atomic<bool>* interrupt = nullptr;
   /// The other ranks, if there are any. This one is then rank 0, and they are in `help_search`.
   Peers* peers = nullptr;
+  /// What reading the data took. It counts against `stop.seconds`, but never takes more than half of that.
+  double loading_seconds = 0;
 };
 
 struct Outcome {
@@ -48,7 +50,9 @@ struct Outcome {
   double fit_seconds = 0;      ///< The part spent optimizing constants.
   StageSeconds stage_seconds;  ///< Of this call alone.
   Front front;
-  std::vector<std::string> warnings;  ///< Of a fit, about how it went.
+  std::vector<std::string> warnings;  ///< About how it went.
+  /// Those that the finish had, and that the noise's outliers count through. Empty if it had all.
+  std::vector<std::size_t> sampled_rows;
 };
 
 /// Throws InputError, before any work, if the device is missing or the run would not fit in its memory.

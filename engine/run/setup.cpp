@@ -117,7 +117,8 @@ Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks
     setup.device =
         opening([&] { return choose_device(choice, hooks, peers != nullptr ? peers->placement() : Placement{}); });
     setup.plan = make_plan(config, samples, setup.device->is_gpu(), rank);
-    add_given_formulas(setup, samples);
+    setup.sample = finish_sample(samples, setup.plan.data.objective, setup.plan.config.stop.seconds);
+    add_given_formulas(setup, setup.sample ? setup.sample->samples : samples);
     if (hooks.resume != nullptr) reweigh(setup.plan, Search::saved_factors(*hooks.resume, setup.plan));
     const std::optional<std::string> lack = opening([&] { return lack_of_memory(*setup.device, setup.plan); });
     if (!lack) return setup;

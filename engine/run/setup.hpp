@@ -6,6 +6,7 @@
 
 #include "engine/finish/front.hpp"
 #include "engine/formula/parse.hpp"
+#include "engine/run/large_tables.hpp"
 #include "engine/run/peers.hpp"
 #include "engine/run/run.hpp"
 #include "engine/search/plan.hpp"
@@ -16,6 +17,7 @@ namespace gpsr {
 struct Setup {
   std::unique_ptr<Device> device;
   SearchPlan plan;
+  std::optional<FinishSample> sample;
   std::vector<Candidate> starts;         ///< The starting formulas, which also go straight to the finish.
   std::vector<ParametricFormula> given;  ///< The same in the user's units and words.
   /// The time that went to starting a GPU and loading its kernels. Where the driver must compile them, that can be

@@ -52,11 +52,14 @@ const char* explain(rapidjson::ParseErrorCode code) {
   switch (code) {
     case rapidjson::kParseErrorValueInvalid:
       return "Expected a number, true, false, null, or text in straight double quotes.";
-    case rapidjson::kParseErrorObjectMissName: return "Expected a key in straight double quotes.";
+    case rapidjson::kParseErrorObjectMissName:
+      return "Expected a key in straight double quotes.";
     case rapidjson::kParseErrorStringEscapeInvalid:
       return R"(A closing quote is missing, or a backslash is not written as \\. Paths may use /.)";
-    case rapidjson::kParseErrorUnspecificSyntaxError: return "A comment is malformed or never ends.";
-    default: return rapidjson::GetParseError_En(code);
+    case rapidjson::kParseErrorUnspecificSyntaxError:
+      return "A comment is malformed or never ends.";
+    default:
+      return rapidjson::GetParseError_En(code);
   }
 }
 

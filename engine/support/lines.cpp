@@ -85,7 +85,8 @@ bool LineReader::read_more() {
   if (!decoder_ && std::ranges::count_if(bytes, is_ascii) < size) {
     const std::size_t end = bytes.find_first_of("\n\r", std::ranges::find_if_not(bytes, is_ascii) - bytes.begin());
     const bool is_old_mac = bytes.find('\n') == std::string_view::npos && end != std::string_view::npos;
-    encoding_ = encoding_of(bytes.substr(0, std::min(end, bytes.size()) + 2), is_old_mac ? "Macintosh" : "Windows-1252");
+    encoding_ =
+        encoding_of(bytes.substr(0, std::min(end, bytes.size()) + 2), is_old_mac ? "Macintosh" : "Windows-1252");
     decoder_.emplace(encoding_);
   }
   if (decoder_) {

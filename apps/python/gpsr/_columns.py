@@ -31,7 +31,9 @@ def split_columns(X: Any) -> list[Any]:  # noqa: ANN401  # Data frames of severa
     """Each with its own type and mask. What is no table gets scikit-learn's error."""
     if hasattr(X, "columns"):
         check_array(np.broadcast_to(0.0, X.shape), ensure_all_finite=False)
-        return [column for _, column in X.items()] if hasattr(X, "iloc") else [np.asarray(X[name]) for name in X.columns]
+        return (
+            [column for _, column in X.items()] if hasattr(X, "iloc") else [np.asarray(X[name]) for name in X.columns]
+        )
     matrix = check_array(X, dtype=None, ensure_all_finite=False)
     return list(np.ma.array(matrix, mask=X.mask).T if np.ma.is_masked(X) else matrix.T)
 
@@ -85,7 +87,9 @@ def check_finite(table: Table) -> None:
         if not cells and not np.isfinite(values).all():
             row = int(np.argmin(np.isfinite(values)))
             held = "NaN or is masked" if np.isnan(values[row]) else "inf"
-            raise ValueError(f'Row {row + 1} of {name!r} holds {held}. Set "data.missing" to "drop" to allow such rows.')
+            raise ValueError(
+                f'Row {row + 1} of {name!r} holds {held}. Set "data.missing" to "drop" to allow such rows.'
+            )
 
 
 def numbers_in(column: Column) -> Array:
@@ -93,7 +97,9 @@ def numbers_in(column: Column) -> Array:
     if column.cells:
         for cell, value in zip(column.cells.split("\0"), column.values, strict=False):
             if cell and np.isnan(value) and cell.lower() != "nan":
-                raise ValueError(f"{column.name!r} holds {cell!r}, and must be numbers. Convert it to the unit you mean.")
+                raise ValueError(
+                    f"{column.name!r} holds {cell!r}, and must be numbers. Convert it to the unit you mean."
+                )
     return column.values
 
 

@@ -85,7 +85,9 @@ def fit_constants(
     names, columns, target = [column.name for column in table], list(map(numbers_in, table)), checked_target(y, table)
     for name, values in zip([*names, "y"], [*columns, target], strict=True):
         if not np.isfinite(values).all():
-            raise ValueError(f"Row {np.argmin(np.isfinite(values)) + 1} of {name!r} is NaN, inf or masked. Leave it out.")
+            raise ValueError(
+                f"Row {np.argmin(np.isfinite(values)) + 1} of {name!r} is NaN, inf or masked. Leave it out."
+            )
     weights = None if sample_weight is None else checked_weights(sample_weight, len(target))
 
     texts = [text_of(formula) for formula in formulas]
@@ -110,7 +112,9 @@ def fit_constants(
     return [
         FittedFormula(texts[i], (), (), np.inf, 0, "failed", errors[i])
         if errors[i]
-        else FittedFormula(batch.text(i), tuple(batch.constants(i)), tuple(batch.names(i)), mse, steps, STATUSES[status])
+        else FittedFormula(
+            batch.text(i), tuple(batch.constants(i)), tuple(batch.names(i)), mse, steps, STATUSES[status]
+        )
         for i, (mse, steps, status) in enumerate(fits)
     ]
 

@@ -20,7 +20,11 @@ def checked_weights(sample_weight: ArrayLike, rows: int) -> Array:
     if np.isscalar(sample_weight):
         sample_weight = np.full(rows, sample_weight)
     weights: Array = check_array(
-        vector_of("sample_weight", sample_weight), dtype=np.float64, order="C", ensure_2d=False, input_name="sample_weight"
+        vector_of("sample_weight", sample_weight),
+        dtype=np.float64,
+        order="C",
+        ensure_2d=False,
+        input_name="sample_weight",
     )
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight has the shape {weights.shape}, and needs one weight for each of {rows} rows.")
@@ -32,7 +36,9 @@ def checked_weights(sample_weight: ArrayLike, rows: int) -> Array:
 
 
 def checked_sigma(sigma: ArrayLike, rows: int) -> Array:
-    values: Array = check_array(vector_of("sigma", sigma), dtype=np.float64, order="C", ensure_2d=False, input_name="sigma")
+    values: Array = check_array(
+        vector_of("sigma", sigma), dtype=np.float64, order="C", ensure_2d=False, input_name="sigma"
+    )
     if values.shape != (rows,):
         raise ValueError(f"sigma has the shape {values.shape}, and needs one number, or one for each of {rows} rows.")
     return values

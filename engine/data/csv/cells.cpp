@@ -115,7 +115,8 @@ bool resembles_number(std::string_view cell) {
   const std::string_view rest(std::find_if_not(digit, cell.end(), is_digit), cell.end());
   const bool has_fraction = rest.size() > 1 && (rest[0] == '.' || rest[0] == ',') && is_digit(rest[1]);
   const std::string_view before(cell.begin(), digit);
-  return before.size() < 8 && (has_fraction || (before.size() < 5 && !before.starts_with('#') && std::ranges::none_of(before, is_letter)));
+  return before.size() < 8 &&
+         (has_fraction || (before.size() < 5 && !before.starts_with('#') && std::ranges::none_of(before, is_letter)));
 }
 
 }  // namespace gpsr

@@ -45,7 +45,8 @@ bool are_dashes(const Cells& cells) {
 Cells join_words(const Cells& words, bool by_brackets) {
   Cells joined;
   for (const std::string_view word : words) {
-    if (!joined.empty() && (by_brackets ? is_bracketed(word) : std::string_view(joined.back().end(), word.begin()) == " ")) {
+    if (!joined.empty() &&
+        (by_brackets ? is_bracketed(word) : std::string_view(joined.back().end(), word.begin()) == " ")) {
       joined.back() = {joined.back().begin(), word.end()};
     } else {
       joined.push_back(word);
@@ -64,7 +65,8 @@ class Finder {
   Header find(std::optional<int> line) {
     if (line > 0) {
       std::size_t first = 1;
-      for (const std::size_t whole = first_whole_row(1); first < whole && (!is_content(first) || is_label(first));) ++first;
+      for (const std::size_t whole = first_whole_row(1); first < whole && (!is_content(first) || is_label(first));)
+        ++first;
       if (names_of(0).size() < grid_.width && !lacks_index_name(names_of(0), first)) refuse(0);
       return make(0, first);
     }
@@ -186,7 +188,8 @@ class Finder {
     if (std::ranges::all_of(cells, is_gap)) return are_dashes(cells);
     if (std::ranges::none_of(cells, is_numeric)) {
       // A row whose only numbers are missing still has its text columns.
-      return cells.size() < grid_.width || count_filled(cells) == 1 || !std::ranges::all_of(grid_.where_numeric(cells), is_gap);
+      return cells.size() < grid_.width || count_filled(cells) == 1 ||
+             !std::ranges::all_of(grid_.where_numeric(cells), is_gap);
     }
     const auto is_word_unit = [](std::string_view cell) { return cell != "1" && !is_missing(cell) && is_unit(cell); };
     const auto is_other_number = [](std::string_view cell) { return cell != "1" && is_numeric(cell); };
@@ -201,7 +204,8 @@ class Finder {
     if (row == head_.size()) return false;
     if (head_[row].text.starts_with('"')) return true;
     const std::size_t next = first_whole_row(row + 1);
-    const bool counts = next < head_.size() && is_among(fmt::format("{}>{}", cells_of(row)[0], cells_of(next)[0]), "0>1 1>2");
+    const bool counts =
+        next < head_.size() && is_among(fmt::format("{}>{}", cells_of(row)[0], cells_of(next)[0]), "0>1 1>2");
     return names.size() > 1 && (counts || !grid_.is_numeric.front());
   }
 
@@ -230,8 +234,9 @@ class Finder {
       header.names.emplace_back();
       // Only row numbers in quotes are R's beyond doubt.
       if (!head_[first_whole_row(first)].text.starts_with('"') || !grid_.is_numeric.front()) {
-        warn(i, "the header is one name short, so the first column was taken for row names, as R writes them. If another "
-                "name is missing, every column is misnamed: add it.");
+        warn(i,
+             "the header is one name short, so the first column was taken for row names, as R writes them. If another "
+             "name is missing, every column is misnamed: add it.");
       }
     }
     for (const std::string_view cell : cells) header.names.push_back(clean_name(cell));
@@ -241,9 +246,10 @@ class Finder {
   void warn(std::size_t i, std::string_view message) { table_.warnings.push_back(table_.at(head_[i].line, message)); }
 
   [[noreturn]] void refuse(std::size_t i) const {
-    throw InputError(table_.at(head_[i].line, fmt::format(
-        "the header has {} but the rows have {}. Name every column, or set data.header to the header's line (0 for none) or data.separator to the separator.",
-        count_of(count_filled(names_of(i)), "name"), count_of(grid_.width, "cell"))));
+    throw InputError(table_.at(
+        head_[i].line, fmt::format("the header has {} but the rows have {}. Name every column, or set data.header to "
+                                   "the header's line (0 for none) or data.separator to the separator.",
+                                   count_of(count_filled(names_of(i)), "name"), count_of(grid_.width, "cell"))));
   }
 
   std::span<const NumberedLine> head_;

@@ -123,7 +123,8 @@ class TableReader {
       for (const char separator : separators) {
         const Cells cells = split_cells(line->text, separator);
         const auto count = std::ranges::count_if(cells, [&](auto cell) { return names.contains(fold(cell)); });
-        if (count <= most || std::ranges::any_of(cells, is_numeric) || (cells.size() == 1 && separator != kOneColumn)) continue;
+        if (count <= most || std::ranges::any_of(cells, is_numeric) || (cells.size() == 1 && separator != kOneColumn))
+          continue;
         if (next == all.end() || split_cells(next->text, separator).size() != cells.size()) continue;
         most = count;
         head = {line, all.end()};
@@ -172,7 +173,9 @@ class TableReader {
       if (cells.size() > 1 && grid_.is_content(text) && std::ranges::all_of(cells, is_numeric)) numbers_above.add(line);
     }
     if (numbers_above.count > 2) {
-      table_.warnings.push_back(table_.at(numbers_above.first, "rows of numbers above the table were skipped. If they are another table, give each a file of its own."));
+      table_.warnings.push_back(table_.at(
+          numbers_above.first,
+          "rows of numbers above the table were skipped. If they are another table, give each a file of its own."));
     }
     return head.subspan(header.first_row);
   }
@@ -188,7 +191,8 @@ class TableReader {
     }
     row_.resize(table_.columns.size());
     grid_.is_numeric.resize(row_.size());
-    const bool needs_text = !table_.has_header || std::cmp_less_equal(std::ranges::count(grid_.is_numeric, true), wanted_.most_numeric);
+    const bool needs_text =
+        !table_.has_header || std::cmp_less_equal(std::ranges::count(grid_.is_numeric, true), wanted_.most_numeric);
     for (std::size_t i = 0; i < row_.size(); ++i) {
       const auto has_name = [&](const std::string& name) { return fold(name) == fold(table_.columns[i].name); };
       if (std::ranges::any_of(wanted_.text_names, has_name)) grid_.is_numeric[i] = false;
@@ -219,8 +223,9 @@ class TableReader {
   /// A full row whose first column is text and starts with #, unlike "# a remark".
   [[nodiscard]] bool is_marked_row(std::string_view text) const {
     const Cells cells = split_cells(text, grid_.separator);
-    return !grid_.is_numeric.front() && text.starts_with('#') && !text.starts_with("# ") && cells.size() >= least_cells_ &&
-           used_width(cells) <= row_.size() && std::ranges::none_of(grid_.where_numeric(cells), is_word);
+    return !grid_.is_numeric.front() && text.starts_with('#') && !text.starts_with("# ") &&
+           cells.size() >= least_cells_ && used_width(cells) <= row_.size() &&
+           std::ranges::none_of(grid_.where_numeric(cells), is_word);
   }
 
   /// Whether it has at least so many words where rows have numbers, all different, and nothing else there.
@@ -285,14 +290,17 @@ class TableReader {
     // These are likelier to name a sample, unless they follow one or two such lines.
     if (!held_.empty() && is_among(fold(first), "sd std stdev stddev sem se")) return true;
     if (held_.size() > 1 && is_among(fold(first), "median min max count n")) return true;
-    if (wanted_.every_row && cells_.size() >= least_cells_ && (!grid_.is_numeric.front() || !is_word(first))) return false;
+    if (wanted_.every_row && cells_.size() >= least_cells_ && (!grid_.is_numeric.front() || !is_word(first)))
+      return false;
     const bool is_ragged = grid_.separator == ' ' && grid_.is_numeric.front() && cells_.size() != least_cells_;
     return (is_ragged || (used_width(cells_) == 1 && least_cells_ > 1)) && !is_numeric(first) && !is_missing(first);
   }
 
   void start_row(std::int64_t line, bool is_ragged = false) {
     if (other_header_ > 0 && (line > other_header_ || is_ragged)) {
-      fail(other_header_, "this line has names where the rows have numbers, so a second table seems to start here. Give each table a file of its own, or remove the line.");
+      fail(other_header_,
+           "this line has names where the rows have numbers, so a second table seems to start here. Give each table a "
+           "file of its own, or remove the line.");
     }
     const std::size_t row = table_.rows();
     if (row == table_.columns.front().values.capacity()) reserve(row, 1);
@@ -305,10 +313,12 @@ class TableReader {
     const std::size_t used = used_width(cells);
     start_row(line, is_short || used > row_.size());
     if (is_short || used > row_.size()) {
-      fail(line, fmt::format("a ragged row: it has {} where the {} {}. {}{}.", count_of(is_short ? cells.size() : used, "cell"),
-                    table_.has_header ? "header has" : "other rows have", least_cells_,
-                    is_short ? "Complete the row or remove it" : "Remove the extra cells, or quote the one that holds a separator",
-                    table_.rows() == 0 ? ", or set data.header to the header's line (0 for none)" : ""));
+      fail(line, fmt::format("a ragged row: it has {} where the {} {}. {}{}.",
+                             count_of(is_short ? cells.size() : used, "cell"),
+                             table_.has_header ? "header has" : "other rows have", least_cells_,
+                             is_short ? "Complete the row or remove it"
+                                      : "Remove the extra cells, or quote the one that holds a separator",
+                             table_.rows() == 0 ? ", or set data.header to the header's line (0 for none)" : ""));
     }
     if (used == 0) table_.empty_rows.push_back(table_.rows());
     for (std::size_t i = 0; i < row_.size(); ++i) {
@@ -320,8 +330,10 @@ class TableReader {
 
   void finish_columns() {
     std::vector<Column>& columns = table_.columns;
-    std::erase_if(columns, [](const Column& column) { return column.name.empty() && column.missing == column.values.size(); });
-    if (columns.empty() || table_.rows() == 0) throw InputError(table_.file + ": there are no rows of numbers under the header.");
+    std::erase_if(columns,
+                  [](const Column& column) { return column.name.empty() && column.missing == column.values.size(); });
+    if (columns.empty() || table_.rows() == 0)
+      throw InputError(table_.file + ": there are no rows of numbers under the header.");
     Column& front = columns.front();
     if (table_.has_header && (front.name.empty() || front.name == "Unnamed: 0" || front.name == "#")) {
       front.is_index = !has_fractions(front.values);
@@ -339,7 +351,9 @@ class TableReader {
     table_.note(lines_.is_gzip(), "gzip");
     table_.note(lines_.encoding() != "UTF-8", lines_.encoding());
     table_.note(separator != ',' && separator != kOneColumn,
-                "separated by " + (separator == '\t' ? "tabs" : separator == ' ' ? "spaces" : quote({&separator, 1})));
+                "separated by " + (separator == '\t'  ? "tabs"
+                                   : separator == ' ' ? "spaces"
+                                                      : quote({&separator, 1})));
     marks_->finish();
     table_.note(!table_.has_header, "no header");
     const auto skipped = [&](const Lines& lines, std::string_view noun, std::string_view where = "") {
@@ -353,8 +367,10 @@ class TableReader {
     skipped(footer_, "line", " below the table");
     if (blank_.first < last_line_) skipped(blank_, "blank line");
     if (marked_.count == 0) return;
-    table_.warnings.push_back(table_.at(marked_.first, fmt::format(
-        "this line starts with #, but is a full row and was read as one ({} in all). A comment has a space after the #.", marked_.count)));
+    table_.warnings.push_back(
+        table_.at(marked_.first, fmt::format("this line starts with #, but is a full row and was read as one ({} in "
+                                             "all). A comment has a space after the #.",
+                                             marked_.count)));
   }
 
   LineReader lines_;

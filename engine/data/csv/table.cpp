@@ -104,7 +104,8 @@ std::vector<bool> Table::complete_rows(std::span<const std::size_t> wanted, Miss
   } else if (2 * first->missing > rows()) {
     way_out += ", or leave the column out with data.inputs";
   }
-  throw InputError(at(line_of(*first->first_bad_row), fmt::format("column {} {}. {}.", quote(first->name), fault, way_out)));
+  throw InputError(
+      at(line_of(*first->first_bad_row), fmt::format("column {} {}. {}.", quote(first->name), fault, way_out)));
 }
 
 }  // namespace gpsr

@@ -75,7 +75,7 @@ struct Table {
 /// What the caller will look for.
 struct Wanted {
   std::vector<std::string> names;  ///< They tell the header from the lines around it, and their text is kept.
-  std::size_t most_numeric = 0;  ///< So is all text, in a table with at most so many numeric columns.
+  std::size_t most_numeric = 0;    ///< So is all text, in a table with at most so many numeric columns.
   /// For predictions, which must line up with the file: a row counts though it has no number, or nothing at all.
   bool every_row = false;
   std::vector<std::string> text_names;  ///< Those of `names` that are text, even if they look like numbers.

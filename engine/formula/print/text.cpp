@@ -12,6 +12,7 @@ struct Printed {
   std::string text;
   Binding binding;
   bool is_constant = true;
+  bool has_cube_root = false;
 };
 
 Printed print_number(double value, const Language& language) {
@@ -34,6 +35,11 @@ bool needs_parentheses(const Printed& function, std::size_t position, const Prin
 }
 
 Printed print_call(Op op, const Language& language, std::span<const Printed> arguments) {
+  // NumPy's names suffice for this spelling. Nested, it would double the text with each level.
+  if (op == Op::kCbrt && language.functions == &Notations::sympy && !arguments[0].has_cube_root) {
+    const Printed& inner = arguments[0];
+    return {"sign(" + inner.text + ")*Abs(" + inner.text + ")**(1/3)", Binding::kProduct, inner.is_constant, true};
+  }
   const std::string_view pattern = pattern_of(op, language.functions);
   const bool is_call = pattern.ends_with(')');
   Printed function{std::string(pattern), is_call ? Binding::kAtom : info(op).notations.binding};
@@ -50,6 +56,7 @@ Printed print_call(Op op, const Language& language, std::span<const Printed> arg
       text += needs_parentheses(function, i, argument, language) ? "(" + argument.text + ")" : argument.text;
     }
     function.is_constant = function.is_constant && argument.is_constant;
+    function.has_cube_root = function.has_cube_root || argument.has_cube_root;
     i += 2;
   }
   function.text = std::move(text);

@@ -109,7 +109,7 @@ class OneRun {
     record_.complexity = pick.complexity;
     record_.mse = pick.mse;
     record_.test_mse = results.review.pick().validation->mse.value_or(kInfinity);
-    record_.test_nmse = record_.test_mse / variance(rows_->validation, variance_);
+    record_.test_nmse = record_.test_mse / variance(results.review.validation, variance_);
     record_.generations = outcome.progress.generations;
     record_.fit_generations = outcome.progress.fit_generations;
     record_.evaluations = outcome.progress.evaluations;

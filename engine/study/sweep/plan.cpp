@@ -270,19 +270,19 @@ class Planner {
       arm.settings["noise"] = dump(arm.sampling.noise);
       return;
     }
-    if (!tables_.contains(table_settings)) tables_[table_settings] = load_table(arm.config.data);
+    if (!tables_.contains(table_settings)) tables_[table_settings] = load_table(arm.config);
     arm.table = tables_[table_settings];
     arm.settings["data"] = dump(arm.table->hash);
     arm.settings["data.validation"] = dump(config["data"]["validation"]);
     arm.settings["data.validation_rows"] = dump(config["data"]["validation_rows"]);
   }
 
-  std::shared_ptr<const LoadedSamples> load_table(const DataConfig& data) {
-    if (data.path.empty()) {
+  std::shared_ptr<const LoadedSamples> load_table(const Config& config) {
+    if (config.data.path.empty()) {
       fail(request_.origin(),
            R"(there is nothing to run on. Add "problems": "inner18", or give the base a "data.path".)");
     }
-    LoadedSamples loaded = load_samples(data);
+    LoadedSamples loaded = load_samples(config.data, config.starting_formulas.value_or(std::vector<std::string>()));
     plan_.notes.push_back(loaded.summary);
     plan_.warnings.insert(plan_.warnings.end(), loaded.warnings.begin(), loaded.warnings.end());
     return std::make_shared<const LoadedSamples>(std::move(loaded));

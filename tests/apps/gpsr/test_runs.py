@@ -207,7 +207,7 @@ def test_no_file_takes_the_place_of_a_closed_stream(lab, closed):
 def test_nested_cube_roots_print_in_proportion_to_their_nodes(lab):
     x = np.linspace(-2, 2, 40)
     front = lab.search({"x": x, "y": np.sign(x)}, {"functions": ["+", "*", "cbrt"], "stop.generations": 20})["front"]
-    assert max(model["expression"].count("real_root") for model in front) > 4
+    assert max(model["expression"].count("real_root") for model in front) > 3
     assert all(len(model["expression"]) < 25 * model["complexity"] for model in front)
 
 

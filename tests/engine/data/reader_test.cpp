@@ -186,13 +186,12 @@ TEST(Reader, WarnsOfAHeaderThatIsOneNameShortUnlessRWroteIt) {
 
 TEST(Reader, RefusesASecondTableEvenWhereRowsMayBeDropped) {
   const std::string first = "x,y\n1,2\n2,4\n3,6\n";
-  const std::vector<std::pair<std::string, const char*>> cases{
-      {first + "y,x\n8,4\n", ":5:"},
-      {first + "\nt,v\n8,4\n", ":6:"},
-      {first + "\nRun 2,\nt,v\n8,4\n", ":7:"},
-      {first + "\nt,v,w\n8,4,1\n", ":6:"},
-      {"# x y\n1 2\n2 4\n# y x\n8 4\n", ":4:"},
-      {"id,y\na,1\nb,2\nc,3\n\nname,mass\nd,4\n", ":6:"}};
+  const std::vector<std::pair<std::string, const char*>> cases{{first + "y,x\n8,4\n", ":5:"},
+                                                               {first + "\nt,v\n8,4\n", ":6:"},
+                                                               {first + "\nRun 2,\nt,v\n8,4\n", ":7:"},
+                                                               {first + "\nt,v,w\n8,4,1\n", ":6:"},
+                                                               {"# x y\n1 2\n2 4\n# y x\n8 4\n", ":4:"},
+                                                               {"id,y\na,1\nb,2\nc,3\n\nname,mass\nd,4\n", ":6:"}};
   for (const auto& [file, line] : cases) {
     EXPECT_THAT(refusal(file, {.missing = Missing::kDrop}), AllOf(HasSubstr(line), HasSubstr("second table"))) << file;
   }
@@ -233,7 +232,9 @@ TEST(Reader, KeepsEveryRowForPredictions) {
 }
 
 TEST(Reader, SettlesTheEncodingLateInAFileThatBeginsAsAscii) {
-  const LoadedSamples loaded = load("x,y\n" + repeat("1,2\n", 100'000) + "3,\x96" "4\n");
+  const LoadedSamples loaded = load("x,y\n" + repeat("1,2\n", 100'000) +
+                                    "3,\x96"
+                                    "4\n");
   EXPECT_EQ(loaded.samples.target.back(), -4);
   EXPECT_THAT(loaded.summary, HasSubstr("Windows-1252"));
 }

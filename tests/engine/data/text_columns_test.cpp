@@ -32,10 +32,10 @@ std::string refusal_of_cells(const std::vector<std::string>& cells, const DataCo
 TEST(Dates, AreReadInEverySpelling) {
   constexpr double kFourthOfSeptember = 1725408000;  // In 2024, by `date -u -d 2024-09-04 +%s`.
   DateParser parser;
-  for (const char* cell : {"2024-09-04", "2024/9/4", "2024.09.04", "4 Sep 2024", "04-SEP-24", "4 september 2024",
-                           "Sep 4 2024", "September 4th, 2024", "Sept. 4, 2024", "Wed, 04 Sep 2024", "04sep2024",
-                           "2024-Sep-04", "2024-09-04T00:00:00Z", "2024-09-04 02:00:00+02:00",
-                           "2024-09-03T18:30:00-0530", "4 Sep 2024 12:00 AM", "2024-09-04 00:00:00 UTC"}) {
+  for (const char* cell :
+       {"2024-09-04", "2024/9/4", "2024.09.04", "4 Sep 2024", "04-SEP-24", "4 september 2024", "Sep 4 2024",
+        "September 4th, 2024", "Sept. 4, 2024", "Wed, 04 Sep 2024", "04sep2024", "2024-Sep-04", "2024-09-04T00:00:00Z",
+        "2024-09-04 02:00:00+02:00", "2024-09-03T18:30:00-0530", "4 Sep 2024 12:00 AM", "2024-09-04 00:00:00 UTC"}) {
     EXPECT_EQ(parser.date(cell, {}), kFourthOfSeptember) << cell;
   }
   for (const char* cell : {"2024-09", "Sep 2024", "09/2024"}) {
@@ -56,7 +56,7 @@ TEST(Dates, AreNotFoundInOtherText) {
 
 TEST(Times, AreSecondsOfADayOrOfADuration) {
   const std::vector<std::pair<const char*, double>> cases{
-      {"13:05", 47100},    {"1:05 PM", 47100},         {"12:00:30 am", 30},         {"0:00:01.25", 1.25},
+      {"13:05", 47100},     {"1:05 PM", 47100},          {"12:00:30 am", 30},          {"0:00:01.25", 1.25},
       {"36:00:00", 129600}, {"1 days 12:00:00", 129600}, {"-1 days +23:00:00", -3600}, {"2 days", 172800}};
   for (const auto& [cell, seconds] : cases) EXPECT_EQ(DateParser().time(cell), seconds) << cell;
   for (const char* cell : {"", "12", "1:75", "1:00:75", "13:00 PM", "12:30.5", "rainy days", "2 days late"}) {

@@ -50,7 +50,8 @@ TEST(Print, KeepsTheParenthesesThatMatter) {
 TEST(Print, SpellsFunctionsAsSymPyDoes) {
   EXPECT_EQ(reprinted("abs(a) + relu(b) + min(a, b, c) + inv(a*b)"),
             "Abs(a) + Max(b, 0) + Min(Min(a, b), c) + 1/(a*b)");
-  EXPECT_EQ(reprinted("b/cbrt(-a)"), "b/real_root(-a, 3)");
+  EXPECT_EQ(reprinted("b/cbrt(-a)"), "b/(sign(-a)*Abs(-a)**(1/3))");
+  EXPECT_EQ(reprinted("b/cbrt(b + cbrt(a))"), "b/real_root(b + sign(a)*Abs(a)**(1/3), 3)");
   EXPECT_EQ(value_of(reprinted("cbrt(-a)")), -2);
 }
 
