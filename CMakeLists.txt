@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpsr VERSION 0.1.0 LANGUAGES CXX)
+project(gpsr VERSION 0.1.0 LANGUAGES NONE)
 
 option(GPSR_CUDA "Build the CUDA back end when a toolkit is found" ON)
+option(GPSR_MANYLINUX "Build for a manylinux wheel, as scripts/wheel does" OFF)
 option(GPSR_MPI "Let runs and sweeps spread over the ranks of an MPI launcher when MPI is found" ON)
 option(GPSR_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(GPSR_TESTS "Build the tests" OFF)
@@ -9,10 +10,13 @@ option(GPSR_UNITY "Compile the files of each library as one, which shortens a wh
 option(GPSR_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
-include(GNUInstallDirs)
 include(Compiler)
+if(GPSR_MANYLINUX)
+  include(Manylinux)
+endif()
+include(Dependencies)  # Before CUDA, whose detection is slow.
+include(GNUInstallDirs)
 include(Cuda)
-include(Dependencies)
 include(Layers)
 include(Version)
 

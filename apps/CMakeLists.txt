@@ -1,7 +1,7 @@
 # The tests link gpsr_command a second time, against the fiber executor.
 file(GLOB sources CONFIGURE_DEPENDS gpsr/*.cpp)
 add_library(gpsr_command OBJECT ${sources})
-target_link_libraries(gpsr_command PUBLIC gpsr_study gpsr_engine CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(gpsr_command PUBLIC gpsr_study gpsr_engine CLI11::CLI11 gpsr_spdlog)
 # CLI11 and spdlog take several times as long to optimize as to compile, and nothing here is hot.
 target_compile_options(gpsr_command PRIVATE -O0)
 gpsr_build_as_one(gpsr_command)
@@ -9,7 +9,10 @@ gpsr_build_as_one(gpsr_command)
 add_executable(gpsr)
 target_link_libraries(gpsr PRIVATE gpsr_command gpsr_gpu)
 
-if(SKBUILD)
+if(GPSR_MANYLINUX)
+  install(TARGETS gpsr RUNTIME DESTINATION gpsr/bin)
+  install(PROGRAMS gpsr/launcher.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME gpsr)
+elseif(SKBUILD)
   install(TARGETS gpsr RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
   install(TARGETS gpsr)

@@ -1,3 +1,9 @@
+# Without a compiler, Dependencies.cmake names it with whatever else is missing.
+find_program(GPSR_ANY_CXX NAMES c++ g++ clang++ icpx CC)
+if(GPSR_ANY_CXX OR CMAKE_CXX_COMPILER OR DEFINED ENV{CXX})
+  enable_language(CXX)
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

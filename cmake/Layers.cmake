@@ -53,13 +53,14 @@ endfunction()
 # Makes the machine code from the PTX that the target carries anyway, so that nvcc's front end runs once for all.
 # No kernel uses an instruction that is newer than that PTX.
 function(gpsr_share_ptx target)
-  if(NOT CMAKE_CUDA_ARCHITECTURES MATCHES "^((75|[89].|1..)-real;)+75-virtual$")
+  if(NOT CMAKE_CUDA_ARCHITECTURES MATCHES "^(((75|[89].|1..)-real;)+75|([0-9]+-real;)+70)-virtual$")
     return()
   endif()
+  string(REGEX REPLACE ".*;(..)-virtual" "compute_\\1" ptx "${CMAKE_CUDA_ARCHITECTURES}")
   string(REGEX REPLACE "([0-9]+)-real;" "sm_\\1," codes "${CMAKE_CUDA_ARCHITECTURES}")
-  string(REPLACE 75-virtual compute_75 codes ${codes})
+  string(REGEX REPLACE "..-virtual" ${ptx} codes ${codes})
   set_property(TARGET ${target} PROPERTY CUDA_ARCHITECTURES OFF)
-  target_compile_options(${target} PRIVATE "--generate-code=arch=compute_75,code=[${codes}]")
+  target_compile_options(${target} PRIVATE "--generate-code=arch=${ptx},code=[${codes}]")
 endfunction()
 
 # Adds gpsr_gpu, an object library that each program links itself. Call it after the last layer.

@@ -1,2 +1,2 @@
 gpsr_add_layer(kernels)
-target_link_libraries(gpsr_kernels PRIVATE OpenMP::OpenMP_CXX fmt::fmt)
+target_link_libraries(gpsr_kernels PRIVATE OpenMP::OpenMP_CXX gpsr_fmt)

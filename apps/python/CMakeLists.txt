@@ -1,10 +1,10 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
+# STABLE_ABI takes effect where pip is given wheel.py-api=cp312.
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE gpsr_api gpsr_gpu)
 # Another module may bring its own CUDA runtime, or another version of a library.
 target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -57,6 +57,13 @@ install_packages() {
   unconfirmed_packages+=("${missing[@]}")
 }
 
+# conda_environment FOLDER [PACKAGE | MICROMAMBA OPTION]...
+conda_environment() {
+  command -v micromamba >/dev/null || die "this needs micromamba on PATH, to install packages of conda-forge"
+  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >&2 ||
+    die "micromamba could not install: ${*:2}"
+}
+
 # Runs a command while no other of these scripts works in the build folders.
 with_build_lock() {
   mkdir -p "$root/build"
@@ -100,3 +107,10 @@ build() {
 
 # cached PRESET NAME prints the value of a CMake variable.
 cached() { sed -n "s/^$2:[A-Z]*=//p" "$root/build/$1/CMakeCache.txt"; }
+
+# prints TEXT COMMAND... fails unless the command succeeds and prints that text.
+prints() {
+  local output
+  output=$("${@:2}")
+  [[ $output == *"$1"* ]] || die "${*:2} did not print $1, but: $output"
+}
