@@ -1,7 +1,14 @@
 # Without a compiler, Dependencies.cmake names it with whatever else is missing.
-find_program(GPSR_ANY_CXX NAMES c++ g++ clang++ icpx CC)
-if(GPSR_ANY_CXX OR CMAKE_CXX_COMPILER OR DEFINED ENV{CXX})
+# pip's build sets CXX to the compiler that built Python, whether or not it is installed.
+if("$ENV{CXX}" STREQUAL "")
+  find_program(found_compiler NAMES c++ g++ clang++ icpx CC NO_CACHE)
+else()
+  get_filename_component(found_compiler "$ENV{CXX}" PROGRAM PROGRAM_ARGS compiler_options)
+endif()
+if(found_compiler OR CMAKE_CXX_COMPILER)
   enable_language(CXX)
+else()
+  message(NOTICE "gpsr: found no C++ compiler. CXX is \"$ENV{CXX}\".")
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

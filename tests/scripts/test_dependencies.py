@@ -27,9 +27,9 @@ def hide(folder, *kinds):
 def missing(tmp_path, stub):
     """Configures, and gives the packages that the one error names. CUDA's detection must not have begun."""
 
-    def configure(*options):
+    def configure(*options, compiler=""):
         stub("nvcc", f"touch {tmp_path}/nvcc-ran")
-        environment = {name: value for name, value in os.environ.items() if name != "CXX"}
+        environment = os.environ | {"CXX": compiler}
         command = ["cmake", "-S", ROOT, "-B", tmp_path / "build", "-G", "Ninja", *options]
         command += [f"-DCMAKE_CUDA_COMPILER={tmp_path}/nvcc", f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
@@ -45,11 +45,13 @@ def test_one_message_names_every_missing_library(tmp_path, missing):
     assert missing(*hide(tmp_path, "INCLUDE", "LIBRARY", "PACKAGE")) == libraries()
 
 
-def test_a_library_that_is_there_is_not_named(missing):
+@pytest.mark.parametrize("compiler", ["", "c++ -pthread"])
+def test_a_package_that_is_there_is_not_named(missing, compiler):
     options = ("-DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_ZLIB=ON")
-    assert missing(*options) == {"libeigen3-dev", "zlib1g-dev"}
+    assert missing(*options, compiler=compiler) == {"libeigen3-dev", "zlib1g-dev"}
 
 
-def test_the_compiler_and_the_headers_of_python_are_named_with_the_rest(tmp_path, missing):
+@pytest.mark.parametrize("compiler", ["", "absent-g++ -pthread"])
+def test_the_compiler_and_the_headers_of_python_are_named_with_the_rest(tmp_path, missing, compiler):
     options = hide(tmp_path, "INCLUDE", "LIBRARY", "PACKAGE", "PROGRAM")
-    assert missing("-DGPSR_PYTHON=ON", *options) == libraries() | {"g++", "python3-dev"}
+    assert missing("-DGPSR_PYTHON=ON", *options, compiler=compiler) == libraries() | {"g++", "python3-dev"}
