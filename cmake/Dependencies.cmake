@@ -42,6 +42,7 @@ gpsr_find_headers(boost_math boost/math/distributions/students_t.hpp libboost-de
 gpsr_find_headers(date date/date.h libhowardhinnant-date-dev)
 gpsr_find_headers(fast_float fast_float/fast_float.h libfast-float-dev)
 gpsr_find_headers(random123 Random123/philox.h librandom123-dev)
+gpsr_find_headers(rapidjson rapidjson/reader.h rapidjson-dev)
 gpsr_find_headers(sleef sleef.h libsleef-dev)
 
 if(missing_packages)

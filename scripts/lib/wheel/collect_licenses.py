@@ -16,6 +16,7 @@ PACKAGES = {
     "fast_float": "fast_float",
     "fmt": "fmt",
     "nlohmann_json": "nlohmann_json",
+    "rapidjson": "rapidjson",
     "sleef": "sleef",
     "spdlog": "spdlog",
     "zlib": "zlib",
