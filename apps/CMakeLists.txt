@@ -2,8 +2,9 @@
 file(GLOB sources CONFIGURE_DEPENDS gpsr/*.cpp)
 add_library(gpsr_command OBJECT ${sources})
 target_link_libraries(gpsr_command PUBLIC gpsr_study gpsr_engine CLI11::CLI11 gpsr_spdlog)
-# CLI11 and spdlog take several times as long to optimize as to compile, and nothing here is hot.
-target_compile_options(gpsr_command PRIVATE -O0)
+# CLI11 and spdlog take several times as long to optimize as to compile, and nothing here is hot. At -O0, though,
+# the linker would take this library's slow copies of the standard library's templates for the whole engine.
+target_compile_options(gpsr_command PRIVATE -O1)
 gpsr_build_as_one(gpsr_command)
 
 add_executable(gpsr)

@@ -1,7 +1,7 @@
 gpsr_add_layer(engine)
 target_link_libraries(gpsr_engine
   PUBLIC gpsr_operators gpsr_solver gpsr_fmt nlohmann_json::nlohmann_json
-  PRIVATE Eigen3::Eigen Threads::Threads ZLIB::ZLIB gpsr_boost_locale gpsr_date gpsr_fast_float gpsr_rapidjson)
+  PRIVATE Eigen3::Eigen Threads::Threads ZLIB::ZLIB gpsr_date)
 
 set_source_files_properties(config/version.cpp PROPERTIES COMPILE_DEFINITIONS "${GPSR_VERSION_DEFINITIONS}")
 
@@ -18,7 +18,7 @@ endfunction()
 # The part of the engine that has no loop over rows or trees, and so does not repay full optimization.
 gpsr_split_off(bookkeeping OBJECT config/*.cpp report/*.cpp results/*.cpp run/*.cpp support/json.cpp)
 target_link_libraries(gpsr_bookkeeping PRIVATE gpsr_operators gpsr_solver gpsr_fmt nlohmann_json::nlohmann_json
-                      ZLIB::ZLIB gpsr_boost_locale gpsr_date gpsr_fast_float gpsr_rapidjson)
+                      ZLIB::ZLIB gpsr_rapidjson)
 target_compile_options(gpsr_bookkeeping PRIVATE -O1)
 target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_bookkeeping>)
 
@@ -26,6 +26,12 @@ target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_bookkeeping>)
 gpsr_split_off(forms OBJECT forms/*.cpp fit/prediction.cpp)
 target_link_libraries(gpsr_forms PRIVATE gpsr_operators gpsr_solver gpsr_boost_math Eigen3::Eigen)
 target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_forms>)
+
+# Among the rest, the reader would pass the compiler's limit on inlining.
+gpsr_split_off(reader OBJECT data/csv/*.cpp support/encoding.cpp support/lines.cpp support/strings.cpp)
+target_link_libraries(gpsr_reader PRIVATE gpsr_kernels gpsr_fmt ZLIB::ZLIB gpsr_boost_locale gpsr_fast_float)
+target_compile_options(gpsr_reader PRIVATE -O3)
+target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_reader>)
 
 # Only the command needs MPI.
 gpsr_split_off(cluster STATIC cluster/*.cpp)
@@ -38,8 +44,8 @@ target_link_libraries(gpsr_judge PRIVATE gpsr_engine Eigen3::Eigen)
 target_compile_options(gpsr_judge PRIVATE -O1)
 gpsr_split_off(study STATIC study/problems/*.cpp study/sweep/*.cpp)
 target_link_libraries(gpsr_study PUBLIC gpsr_cluster PRIVATE gpsr_judge Threads::Threads)
-# Its code runs once a sweep or once a run, and takes far longer to optimize than to compile.
-target_compile_options(gpsr_study PRIVATE -O0)
+# Its code runs once a sweep or once a run.
+target_compile_options(gpsr_study PRIVATE -O1)
 
 if(GPSR_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)

@@ -6,14 +6,17 @@
 #include <cmath>
 
 #include "engine/data/statistics.hpp"
+#include "engine/data/subsample.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
 namespace {
 
 /// A share of the target's median absolute deviation.
-double default_threshold(std::vector<double> target) {
+double default_threshold(std::span<const double> all) {
   constexpr double kShare = 0.05;
+  constexpr std::size_t kMostRows = 262144;
+  std::vector<double> target = take(all, stratified_rows(all.size(), kMostRows));
   const double centre = quantile(target, 0.5);
   for (double& value : target) value = std::abs(value - centre);
   // Where most rows share one value, the others set the scale.

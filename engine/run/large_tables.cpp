@@ -12,11 +12,14 @@
 namespace gpsr {
 namespace {
 
-constexpr double kCellsOfFirstSecond = 400'000;  ///< And as many for each second of the limit.
+// For each second of the limit, and for the one by which a run may pass it.
+constexpr double kRowsPerSecond = 30'000;
+constexpr double kCellsPerSecond = 500'000;
+constexpr double kNodesPerSecond = 50e6;  ///< That are evaluated to measure the pick on every row.
 /// The finish holds about five copies of its sample. Past so many cells, it gets a quarter of the table at the most.
 constexpr double kCellsOfAnyTable = 4'000'000;
 constexpr double kShareOfTable = 0.25;
-constexpr std::size_t kLeastRows = 16384;
+constexpr std::size_t kLeastRows = 4096;
 
 double mse_on(const Expression& expression, const Samples& samples) {
   const std::vector<double> residuals = residuals_of(expression, samples);
@@ -29,7 +32,7 @@ std::optional<FinishSample> finish_sample(const Samples& samples, const Objectiv
                                           std::optional<double> seconds) {
   const auto width = static_cast<double>(samples.inputs.size() + 1);
   double cells = std::max(kCellsOfAnyTable, kShareOfTable * width * static_cast<double>(samples.rows()));
-  if (seconds) cells = std::min(cells, kCellsOfFirstSecond * (1 + *seconds));
+  if (seconds) cells = std::min(cells, std::min(kCellsPerSecond, kRowsPerSecond * width) * (1 + *seconds));
   const std::size_t most = std::max(kLeastRows, static_cast<std::size_t>(cells / width));
   if (samples.rows() <= most) return std::nullopt;
 
@@ -55,17 +58,19 @@ bool is_exact_on_all(const FrontRow& row, const Samples& samples) {
   return mse_on(row.model.expression, samples) <= kTimesSample * row.mse + kExactShare * variance;
 }
 
-std::string extend_to_all(Front& front, const FinishSample& sample, const Samples& samples) {
+std::string extend_to_all(Front& front, const FinishSample& sample, const Samples& samples,
+                          std::optional<double> seconds) {
   const FrontRow pick = front.rows.at(front.best);
-  const double mse = mse_on(pick.model.expression, samples);
   const std::string start = fmt::format("To keep within time and memory, constants were fitted on {} of the {} rows.",
                                         sample.rows.size(), samples.rows());
-  if (!std::isfinite(mse))
-    return start + " The pick has no finite value on some of the others, so its figures are the sample's.";
+  const double nodes = static_cast<double>(samples.rows()) * pick.model.expression.size();
   // Bad readings outside the sample are not known, and would count.
-  if (!front.noise.outliers.empty()) {
-    return fmt::format(
-        "{} The figures are the sample's. On all rows, with their bad readings, the pick's mse is {:.4g}.", start, mse);
+  if (!front.noise.outliers.empty() || (seconds && nodes > kNodesPerSecond * (1 + *seconds))) {
+    return start + " The figures, and any bad readings, are those of that sample.";
+  }
+  const double mse = mse_on(pick.model.expression, samples);
+  if (!std::isfinite(mse)) {
+    return start + " The pick has no finite value on some of the others, so the figures are the sample's.";
   }
   const double variance = RowMean(samples.rows(), samples.weights).variance(samples.target);
   for (std::vector<FrontRow>* list : {&front.rows, &front.alternatives, &front.given}) {

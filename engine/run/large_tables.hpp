@@ -22,8 +22,9 @@ std::optional<FinishSample> finish_sample(const Samples& samples, const Objectiv
 /// Whether a formula that is exact on the sample is so on every row.
 bool is_exact_on_all(const FrontRow& row, const Samples& samples);
 
-/// Measures the pick on every row, and moves the other formulas' errors by as much as the pick's moved, which is the
-/// difference estimator of survey sampling. Returns what the user should know.
-std::string extend_to_all(Front& front, const FinishSample& sample, const Samples& samples);
+/// If the limit allows, measures the pick on every row, and moves the other formulas' errors by as much as the pick's
+/// moved, which is the difference estimator of survey sampling. Returns what the user should know.
+std::string extend_to_all(Front& front, const FinishSample& sample, const Samples& samples,
+                          std::optional<double> seconds);
 
 }  // namespace gpsr

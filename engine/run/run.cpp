@@ -24,6 +24,9 @@ using Clock = std::chrono::steady_clock;
 constexpr double kSuspiciousShare = 1e-8;
 constexpr double kTimesRounding = 100;
 
+/// Of the time limit, for reading and preparing the data, so that a large table still gets a search.
+constexpr double kMostShareOfLoading = 0.75;
+
 Clock::duration duration_of(double seconds) {
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
 }
@@ -49,7 +52,10 @@ class Run {
         finisher_(sample_ ? sample_->samples : samples, sample_ ? sample_->objective : plan_.data.objective,
                   plan_.data.scaling, plan_.config),
         suspicious_loss_(suspicious_loss(plan_)) {
-    start_ -= duration_of(std::min(hooks.loading_seconds, plan_.config.stop.seconds.value_or(0) / 2));
+    start_ -= duration_of(hooks.loading_seconds);
+    if (const std::optional<double> limit = plan_.config.stop.seconds; limit && plan_.rank.index == 0) {
+      start_ = std::max(start_, Clock::now() - duration_of(kMostShareOfLoading * *limit));
+    }
     if (hooks.resume != nullptr) coordinator_.load(*hooks.resume);
     if (plan_.rank.index == 0) warn_of_large_islands();
     if (plan_.rank.index == 0 && hooks.peers != nullptr) {
@@ -75,7 +81,7 @@ class Run {
     for (const Member& member : coordinator_.finalists()) candidates.push_back(candidate_of(member));
     Front front = finisher_.finish(candidates, deadline, given_);
     std::vector<std::string> warnings;
-    if (sample_) warnings.push_back(extend_to_all(front, *sample_, samples_));
+    if (sample_) warnings.push_back(extend_to_all(front, *sample_, samples_, plan_.config.stop.seconds));
     return {.config = plan_.config,
             .device = device_->name(),
             .ranks = plan_.rank.count,
@@ -245,9 +251,18 @@ Outcome run_search(const Config& config, const Samples& samples, const RunHooks&
   const Samples& rows = merged ? merged->samples : samples;
   Outcome outcome = Run(set_up(config, rows, hooks), rows, hooks, start).complete();
   if (!merged) return outcome;
+  // From places among the merged rows that the finish had, to those among the user's rows that they stand for.
+  const std::vector<std::size_t> sampled = std::exchange(outcome.sampled_rows, {});
   const std::vector<std::size_t> outliers = std::exchange(outcome.front.noise.outliers, {});
-  for (std::size_t row = 0; row < samples.rows(); ++row) {
-    if (std::ranges::binary_search(outliers, merged->places[row])) outcome.front.noise.outliers.push_back(row);
+  for (std::size_t row = 0, count = 0; row < samples.rows(); ++row) {
+    std::size_t place = merged->places[row];
+    if (!sampled.empty()) {
+      if (!std::ranges::binary_search(sampled, place)) continue;
+      place = std::ranges::lower_bound(sampled, place) - sampled.begin();
+      outcome.sampled_rows.push_back(row);
+    }
+    if (std::ranges::binary_search(outliers, place)) outcome.front.noise.outliers.push_back(count);
+    ++count;
   }
   return outcome;
 }

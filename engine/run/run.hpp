@@ -36,7 +36,7 @@ struct RunHooks {
   const std::atomic<bool>* interrupt = nullptr;
   /// The other ranks, if there are any. This one is then rank 0, and they are in `help_search`.
   Peers* peers = nullptr;
-  /// What reading the data took. It counts against `stop.seconds`, but never takes more than half of that.
+  /// What reading the data took. It counts against `stop.seconds`, but leaves the search a quarter of that.
   double loading_seconds = 0;
 };
 

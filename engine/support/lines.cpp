@@ -82,7 +82,9 @@ bool LineReader::read_more() {
     }
   }
   const auto is_ascii = [](signed char c) { return c > 0; };
-  if (!decoder_ && std::ranges::count_if(bytes, is_ascii) < size) {
+  signed char least = 1;  // This loop is vectorized, where a search would not be.
+  for (const char c : bytes) least = std::min(least, static_cast<signed char>(c));
+  if (!decoder_ && !is_ascii(least)) {
     const std::size_t end = bytes.find_first_of("\n\r", std::ranges::find_if_not(bytes, is_ascii) - bytes.begin());
     const bool is_old_mac = bytes.find('\n') == std::string_view::npos && end != std::string_view::npos;
     encoding_ =

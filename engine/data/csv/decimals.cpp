@@ -99,9 +99,9 @@ void DecimalMarks::finish() {
     // A large number without a mark shows that this column does not mark its thousands.
     if (large > count || (has_fractions(values) && small + count == values.size() && 2 * count < values.size())) {
       throw InputError(table_.at(
-          first.line,
-          quote(first.text) + " has a thousands mark, or the wrong decimal mark; the rest of its column suggests the "
-                              "latter. Correct it, or set data.decimal to read it as thousands."));
+          first.line, quote(first.text) +
+                          " has a thousands mark, or the wrong decimal mark; the rest of its column suggests the "
+                          "latter. Correct it, or set data.decimal to read it as thousands."));
     }
   }
   table_.note(common() == ',', "decimal commas");

@@ -265,7 +265,7 @@ class TableReader {
       if (trim(text).empty() && least_cells_ == 1) return held_.push_back({line, ""});
     }
     const std::size_t number = std::ranges::find(grid_.is_numeric, true) - grid_.is_numeric.begin();
-    if (number >= cells_.size() || cells_[number].empty() || !is_digit(cells_[number].front())) {
+    if (number >= cells_.size() || !resembles_number(cells_[number])) {
       if (used_width(cells_) > 0 && headings_.contains(folded(cells_))) return repeats_.add(line);
       if (other_header_ == 0 && is_other_header(line, cells_, false)) other_header_ = line;
     }
