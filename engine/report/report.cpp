@@ -26,7 +26,9 @@ Html pick(const Results& results) {
   const Html left = tag("math", tag("mtext", samples.target_name, "variable") + tag("mo", "="));
   Html text = tag("div", left + formula(pick, samples), "formula") + tag("code", pick.text);
   for (const Variable& variable : renamed_variables(results)) {
-    text += tag("div", tag("code", variable.symbol) + " is the column " + tag("code", variable.column), "note");
+    const std::string meaning = variable.kind == CellKind::kNumber ? "" : ": " + meaning_of(variable);
+    text +=
+        tag("div", tag("code", variable.symbol) + " is the column " + tag("code", variable.column) + meaning, "note");
   }
   text += tag("p", describe_noise(results));
   for (const std::string& warning : all_warnings(results)) text += tag("p", "Warning: " + warning, "warning");

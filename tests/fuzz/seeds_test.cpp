@@ -24,6 +24,7 @@ void expect_accepted(bool (*target)(std::string_view), const char* folder, const
 
 TEST(FuzzSeeds, AreAcceptedByTheirReaders) {
   expect_accepted(table, "/tests/fuzz/seeds/table", ".txt");
+  expect_accepted(new_rows, "/tests/fuzz/seeds/new_rows", ".txt");
   expect_accepted(formula, "/tests/fuzz/seeds/formula", ".txt");
   expect_accepted<std::filesystem::directory_iterator>(config, "/configs", ".json");  // Its folders hold sweeps.
   expect_accepted(checkpoint, "/tests/fixtures", ".bin");

@@ -12,6 +12,7 @@
 
 #include "engine/config/load.hpp"
 #include "engine/data/load.hpp"
+#include "engine/data/text_columns.hpp"
 #include "engine/formula/parse.hpp"
 #include "engine/formula/print/text.hpp"
 #include "engine/results/checkpoint.hpp"
@@ -70,6 +71,29 @@ bool table(std::string_view bytes) {
     require(std::ranges::all_of(column, [](double value) { return std::isfinite(value); }), "values are finite");
   }
   return true;
+}
+
+bool new_rows(std::string_view bytes) {
+  const std::vector<Variable> variables{{"x", "x"},
+                                        {"day", "day", CellKind::kDate, "2024-01-01"},
+                                        {"at", "at", CellKind::kTime, "00:00:00"},
+                                        {"lid", "lid", CellKind::kBoolean},
+                                        {"kind", "kind_elm", CellKind::kCategory, "elm"}};
+  const Wanted wanted{
+      .names = {"x", "day", "at", "lid", "kind"}, .every_row = true, .text_names = {"day", "at", "lid", "kind"}};
+  const auto read = [&] {
+    Table table = read_table(as_file(bytes), {}, wanted);
+    for (const Variable& variable : variables) {
+      for (const std::size_t index : table.matches(variable.column)) {
+        convert_as(table, table.columns[index], variable.column, variables, std::nullopt);
+        const std::vector<double> values = values_of(variable, table.columns[index]);
+        require(values.size() == table.rows(), "every column has every row");
+        require(std::ranges::none_of(values, [](double value) { return std::isinf(value); }), "no value is infinite");
+      }
+    }
+    return true;
+  };
+  return attempt(read).has_value();
 }
 
 bool formula(std::string_view bytes) {

@@ -7,6 +7,7 @@
 namespace gpsr::fuzz {
 
 bool table(std::string_view bytes);
+bool new_rows(std::string_view bytes);
 bool formula(std::string_view bytes);
 bool config(std::string_view bytes);
 bool checkpoint(std::string_view bytes);

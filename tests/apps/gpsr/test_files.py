@@ -108,7 +108,8 @@ def test_text_and_dates_are_left_out_with_a_warning_unless_asked_for(lab):
     assert [variable["column"] for variable in result["variables"]] == ["µ", "b"]
     assert re.search('warning: .*"day" and "who"', lab.log)
     assert '"day" and "who"' in result["warnings"][0]
-    assert 'column "day" holds "2024-05-01"' in lab.refuse({"data.inputs": ["day", "b"]}, output="asked")
+    asked = lab.run(QUICK | {"data.inputs": ["day", "who"]}, output="asked")
+    assert [variable["symbol"] for variable in asked["variables"]] == ["day", "who_rig_A", "who_rig_B"]
 
 
 def workbook():

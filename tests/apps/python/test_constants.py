@@ -86,8 +86,25 @@ def test_a_fraction_or_e_of_sympy_is_one_number():
 def test_x0_is_a_constant_only_beside_a_named_input():
     frame = pd.DataFrame({"t": X[:, 0]})
     assert fit_constants(["t - x0"], frame, X[:, 0] - 2, threads="auto")[0].constants == pytest.approx((2,))
-    with pytest.raises(ValueError, match='no input "x0"'):
+    with pytest.warns(UserWarning, match='no input "x0"'):
         fit_constants(["2*x0"], frame, Y)
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("a*(x0", "("),
+        ("a*x2", 'no input "x2"'),
+        ("2*ARG0", 'no input "ARG0"'),
+        ("+".join(f"c{i}" for i in range(33)), "32"),
+    ],
+)
+def test_a_formula_that_cannot_be_read_fails_alone(formula, cause):
+    with pytest.warns(UserWarning, match="1 of 3 formulas failed unread. Formula 1: "):
+        first, bad, last = fit_constants(["a*x0", formula, "b*x0"], X, 3 * X[:, 0], start=[None, [1, 2], None])
+    assert (bad.status, bad.mse, bad.expression) == ("failed", np.inf, formula)
+    assert cause in bad.error
+    assert [(fit.constants, fit.error) for fit in (first, last)] == [(pytest.approx((3,)), None)] * 2
 
 
 def test_a_signal_ends_a_batch_that_would_take_hours():
@@ -112,15 +129,11 @@ def test_it_works_in_a_child_that_is_forked_after_a_fit():
 @pytest.mark.parametrize(
     ("formulas", "options", "message"),
     [
-        (["a*x0", "a*(x0"], {}, "formula 1: "),
-        (["a*x2"], {}, 'no input "x2"'),
-        (["+".join(f"c{i}" for i in range(33))], {}, "formula 0: .*32"),
         (["a*x0"], {"start": [[1, 2]]}, "has 1 constant, and its start has 2"),
         (["a*x0"], {"start": [{"b": 1}]}, "no constant 'b'"),
         (["a*x0"], {"start": [[np.nan]]}, "finite"),
         (["a*x0"], {"start": {"a": 1}}, "an entry for each formula"),
         (["a*x0"], {"sample_weight": -np.ones(200)}, "negative"),
-        (["2*ARG0"], {}, 'no input "ARG0"'),
         (["a*x0"], {"threads": 1.5}, "threads is 1.5"),
         (["a*x0"], {"iterations": -1}, "iterations"),
         (["a*x0"], {"tolerance": -1}, "tolerance"),

@@ -13,7 +13,8 @@ file(GLOB_RECURSE readers CONFIGURE_DEPENDS
   ${root}/engine/config/*.cpp ${root}/engine/data/csv/*.cpp ${root}/engine/support/*.cpp)
 list(FILTER readers EXCLUDE REGEX "/(atomic_file|version)\\.cpp$")
 set(others
-  engine/data/load.cpp engine/data/samples.cpp engine/data/subsample.cpp engine/formula/expression.cpp
+  engine/data/dates.cpp engine/data/load.cpp engine/data/memory.cpp engine/data/samples.cpp engine/data/screening.cpp
+  engine/data/subsample.cpp engine/data/text_columns.cpp kernels/cpu/memory.cpp engine/formula/expression.cpp
   engine/formula/numbers.cpp engine/formula/parse.cpp engine/formula/print/text.cpp engine/formula/reserved.cpp
   engine/formula/symbols.cpp engine/results/checkpoint.cpp engine/search/state.cpp kernels/functions.cpp kernels/tree.cpp
   tests/fuzz/targets.cpp)
