@@ -220,10 +220,11 @@ void keep_promising_inputs(LoadedSamples& loaded, const RowSplit& split, std::sp
   Samples& samples = loaded.samples;
   const std::size_t all = samples.inputs.size();
   const auto is_number = [](const Variable& variable) { return variable.kind == CellKind::kNumber; };
-  if (all <= kMostUnscreenedInputs || !std::ranges::any_of(samples.variables, is_number)) return;
+  if (all <= most_inputs(samples.rows()) || !std::ranges::any_of(samples.variables, is_number)) return;
   std::vector<std::size_t> rows = stratified_rows(samples.rows() - split.held.size(), kScreenedRows);
   if (!split.held.empty()) rows = take<std::size_t>(split.kept, rows);
-  const std::vector<std::size_t> chosen = screen_inputs(samples.inputs, samples.target, rows, kMostUnscreenedInputs);
+  const std::vector<std::size_t> chosen =
+      screen_inputs(samples.inputs, samples.target, rows, most_inputs(samples.rows()));
   std::vector<std::vector<double>> inputs = std::exchange(samples.inputs, {});
   const std::vector<Variable> variables = std::exchange(samples.variables, {});
   loaded.config.inputs.emplace();

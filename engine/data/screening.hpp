@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
 namespace gpsr {
 
-/// A search among more inputs than this would seldom draw the right one.
-inline constexpr std::size_t kMostUnscreenedInputs = 500;
+/// How many inputs a search on so many rows can have. It holds a dozen copies of each, and pads short columns.
+inline std::size_t most_inputs(std::size_t rows) { return 500'000 / std::clamp<std::size_t>(rows, 250, 1000); }
 
 /// The places, in order, of the `count` inputs that the target depends on most on these rows, as far as each shows
 /// alone. It is sure independence screening (Fan and Lv 2008) with a piecewise linear fit, repeated on the residuals

@@ -13,7 +13,7 @@ def write(lab, names, table):
 
 
 def test_screening_keeps_a_weak_input_a_pure_product_and_any_that_a_formula_names(lab):
-    table = np.random.default_rng(1).uniform(-1, 1, (600, 3001))
+    table = np.random.default_rng(1).uniform(-1, 1, (1000, 3001))
     table[:, -1] = 30 * table[:, 2999] + table[:, 7] * table[:, 1500] + 0.3 * table[:, 2000]
     write(lab, [f"v{i}_" for i in range(3000)], table)
     settings = {"stop.generations": 1, "initialization.formulas": [" + ".join(f"v{i}_" for i in range(20, 26))]}
