@@ -120,7 +120,9 @@ std::optional<DateOrder> convert_inputs(Table& table, Roles& roles, const DataCo
     if (order) orders.insert(*order);
     if (fault) last_cause = fmt::format("olumn {} {}.", quote(column.name), *fault);
     if (fault && are_chosen) fail(table, "c" + last_cause + " Correct it, or leave it out of data.inputs.");
-    if (!are_chosen) (fault ? roles.left_out : roles.inputs).push_back(index);
+    const bool is_remarks =
+        column.kind == CellKind::kCategory && (column.references.size() < 2 || 2 * column.missing > table.rows());
+    if (!are_chosen) (fault || is_remarks ? roles.left_out : roles.inputs).push_back(index);
   }
   if (roles.inputs.empty()) {
     fail(table,

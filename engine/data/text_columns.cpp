@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
 
@@ -156,6 +157,14 @@ std::optional<std::string> convert_text(Table& table, Column& column, std::optio
     }
   }
   convert(table, column, kind, references);
+  for (std::size_t i = 0; kind == CellKind::kCategory && i < references.size(); ++i) {
+    if (std::ranges::count(column.values, i) > 1) continue;
+    const std::size_t row = std::ranges::find(column.values, i) - column.values.begin();
+    table.warnings.push_back(
+        table.at(table.line_of(row),
+                 fmt::format("only this row has the category {}. Check its spelling.", quote(references[i]))));
+    break;
+  }
   return std::nullopt;
 }
 
@@ -177,9 +186,13 @@ std::vector<Variable> variables_of(std::span<const Column* const> columns) {
   std::vector<Variable> variables;
   std::vector<std::string> names;
   for (const Column* column : columns) {
+    int place = 0;
     for (const std::string& reference : column->references.empty() ? std::vector<std::string>(1) : column->references) {
       variables.push_back({column->name, "", column->kind, reference});
-      names.push_back(column->kind == CellKind::kCategory ? column->name + " " + reference : column->name);
+      const bool has_ascii =
+          std::ranges::any_of(reference, [](unsigned char c) { return std::isalnum(c) != 0 && c < 0x80; });
+      const std::string suffix = has_ascii ? reference : std::to_string(++place);
+      names.push_back(column->kind == CellKind::kCategory ? column->name + " " + suffix : column->name);
     }
   }
   const std::vector<Variable> named = name_variables(names);

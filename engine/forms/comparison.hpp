@@ -51,8 +51,6 @@ class Comparison {
   Comparison& operator=(const Comparison&) = delete;
 
   [[nodiscard]] const NoiseModel& noise() const { return noise_; }
-  /// Without the outliers, and with the noise's weights.
-  [[nodiscard]] const Samples& fitted_rows() const { return kept_; }
 
   /// Fits them, each from its own constants. Of those with one key it keeps the best.
   void add(std::vector<Hypothesis> hypotheses);

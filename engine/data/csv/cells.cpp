@@ -11,9 +11,10 @@ bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 /// The quote that closes a cell whose text starts at `from`. Two in a row stand for one in the text.
 std::size_t closing_quote(std::string_view line, std::size_t from) {
-  std::size_t at = line.find('"', from);
-  while (at != kNotFound && at + 1 < line.size() && line[at + 1] == '"') at = line.find('"', at + 2);
-  return at;
+  for (std::size_t at = from; at < line.size(); ++at) {
+    if (line[at] == '"' && (++at == line.size() || line[at] != '"')) return at - 1;
+  }
+  return kNotFound;
 }
 
 bool is_spreadsheet_error(std::string_view cell) {
@@ -26,7 +27,7 @@ bool is_spreadsheet_error(std::string_view cell) {
 
 }  // namespace
 
-Cells split_cells(std::string_view line, char separator, Cells cells) {
+[[gnu::flatten]] Cells split_cells(std::string_view line, char separator, Cells cells) {
   cells.clear();
   const bool by_blanks = separator == ' ';
   if (by_blanks) line = trim(line);

@@ -18,19 +18,19 @@ namespace {
 constexpr std::size_t kLongestNumber = 400;  // 1e308 written out in full, and more.
 
 /// Reads a finite number at the start of `text`, and returns its length, or 0.
-inline std::size_t read_plain(std::string_view text, char decimal, double& value) {
+std::size_t read_plain(std::string_view text, char decimal, double& value) {
   const fast_float::parse_options options(fast_float::chars_format::general, decimal);
   const char* end = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options).ptr;
   return end != text.data() && std::isfinite(value) && end[-1] != ',' ? end - text.data() : 0;
 }
 
-inline bool take_prefix(std::string_view& text, char prefix) {
+bool take_prefix(std::string_view& text, char prefix) {
   if (!text.starts_with(prefix)) return false;
   text = trim(text.substr(1));
   return true;
 }
 
-inline bool take_suffix(std::string_view& text, char suffix) {
+bool take_suffix(std::string_view& text, char suffix) {
   if (!text.ends_with(suffix)) return false;
   text = trim(text.substr(0, text.size() - 1));
   return true;
@@ -108,10 +108,10 @@ std::string_view respell(std::string_view text, char decimal, unsigned& spelling
 
 }  // namespace
 
-double parse_number(std::string_view cell, char decimal, unsigned* spellings) {
+[[gnu::flatten]] double parse_number(std::string_view cell, char decimal, unsigned* spellings) {
   double value = 0;
   if (cell.empty() || cell.size() > kLongestNumber || (cell.front() >= 'A' && cell.front() <= 'z')) return kNaN;
-  if (is_digit(cell.back()) && read_plain(cell, decimal, value) == cell.size()) return value;
+  if (cell.front() != '$' && is_digit(cell.back()) && read_plain(cell, decimal, value) == cell.size()) return value;
   unsigned met = 0;
   Buffer ascii;
   Buffer plain;
@@ -120,7 +120,9 @@ double parse_number(std::string_view cell, char decimal, unsigned* spellings) {
   return value;
 }
 
-bool parse_plain_row(std::string_view row, char separator, char decimal, std::span<double> values) {
+[[gnu::flatten]] bool parse_plain_row(std::string_view row, char separator, char decimal, std::span<double> values) {
+  while (row.ends_with(' ')) row.remove_suffix(1);
+  if (row.empty() || !is_digit(row.back())) return false;
   for (double& value : values) {
     if (&value != values.data() && !row.starts_with(separator)) return false;
     row.remove_prefix(&value != values.data() ? 1 : 0);
@@ -130,7 +132,7 @@ bool parse_plain_row(std::string_view row, char separator, char decimal, std::sp
     if (size == 0) return false;
     row.remove_prefix(size);
   }
-  return trim(row).empty();
+  return row.empty();
 }
 
 bool is_numeric(std::string_view cell) {

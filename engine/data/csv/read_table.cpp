@@ -9,6 +9,7 @@
 #include "engine/data/csv/decimals.hpp"
 #include "engine/data/csv/header.hpp"
 #include "engine/data/csv/numbers.hpp"
+#include "engine/data/dates.hpp"
 #include "engine/data/memory.hpp"
 #include "engine/support/lines.hpp"
 #include "engine/support/strings.hpp"
@@ -154,8 +155,10 @@ class TableReader {
     const auto is_row = [&](const NumberedLine& record) {
       const Cells cells = split_cells(record.text, grid_.separator);
       if (as_comment(record.text)) return is_marked_row(record.text);
-      return wanted_.every_row && table_.has_header && (cells.size() >= least_cells_ || is_filler(record.text)) &&
-             !are_names(cells, 2) && !are_units(grid_.where_numeric(cells));
+      const bool is_dated = !grid_.is_numeric.front() && is_date_or_time(cells.front());
+      return (wanted_.every_row || is_dated) && table_.has_header &&
+             (cells.size() >= least_cells_ || is_filler(record.text)) && !are_names(cells, 2) &&
+             !are_units(grid_.where_numeric(cells));
     };
     for (std::size_t i = header.first_row; i-- > 0 && head[i].line > header.line;) {
       if (is_row(head[i])) {
@@ -284,7 +287,8 @@ class TableReader {
   /// A remark, or a spreadsheet's total.
   [[nodiscard]] bool may_be_footer() const {
     std::string_view first = cells_.front();
-    if (first.empty() || is_digit(first.front()) || first.find_first_of("-+.") == 0) return false;
+    if (first.empty() || is_digit(first.front()) || std::string_view("-+.$").find(first.front()) != kNotFound)
+      return false;
     if (first.ends_with(':')) first.remove_suffix(1);
     if (is_among(fold(first), "total totals sum mean average")) return true;
     // These are likelier to name a sample, unless they follow one or two such lines.

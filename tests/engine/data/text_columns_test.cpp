@@ -106,6 +106,22 @@ TEST(TextColumns, AreNoCategoriesWhereTheyNameEachRowOrHoldQuantities) {
   EXPECT_THAT(refusal_of_cells(many), HasSubstr("at most 100"));
 }
 
+TEST(TextColumns, NumberCategoriesInOtherScriptsAndWarnOfALoneOne) {
+  const LoadedSamples loaded = load_cells({"дуб", "вяз", "дуб", "вяз", "дуб."});
+  EXPECT_THAT(symbols_of(loaded.samples.variables), ElementsAre("c_1", "c_2", "c_3"));
+  EXPECT_THAT(loaded.warnings, ElementsAre(HasSubstr(R"(t.csv:6: only this row has the category "дуб.")")));
+}
+
+TEST(TextColumns, LeaveRemarksOutBesideADateAndKeepAFirstRowWithoutItsNumber) {
+  test::Scratch scratch;
+  const DataConfig config{.path =
+                              scratch.write("t.csv",
+                                            "day,y,ok,note\n2024-01-01,,k,\n2024-01-02,1,k,a\n2024-01-03,2,k,a\n"
+                                            "2024-01-04,3,k,b\n2024-01-05,4,k,\n2024-01-06,5,k,\n2024-01-07,6,k,\n")};
+  EXPECT_THAT(test::refusal([&] { load_samples(config); }), HasSubstr(R"(t.csv:2: column "y" is empty)"));
+  EXPECT_THAT(*load_samples({.path = config.path, .missing = Missing::kDrop}).config.inputs, ElementsAre("day"));
+}
+
 TEST(TextColumns, LeaveAColumnOfNumbersAloneThoughItBeginsWithGaps) {
   std::vector<std::string> cells(3000, "NA");
   cells.insert(cells.end(), {"1", "0", "1"});
