@@ -250,7 +250,7 @@ Json config_to_json(Config config) {
 
 std::string config_text(const Config& config) { return json_text(config_to_json(config)); }
 
-Config config_from_text(std::string text, const Origin& origin) {
+Config config_from_text(const std::string& text, const Origin& origin) {
   return make_config(parse_json(text, origin.place), origin);
 }
 

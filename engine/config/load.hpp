@@ -49,7 +49,7 @@ Json config_to_json(Config config);
 
 /// The same as text, and back.
 std::string config_text(const Config& config);
-Config config_from_text(std::string text, const Origin& origin);
+Config config_from_text(const std::string& text, const Origin& origin);
 
 /// The value of a dotted key. It is added if it is missing.
 Json& value_at(Json& config, std::string key);

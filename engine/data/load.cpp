@@ -195,6 +195,7 @@ std::vector<double> move_rows(std::vector<double> values, const std::vector<bool
 /// A category that only dropped rows have gets no variable, so that `predict` knows it for one that was never seen.
 void take_inputs(Table& table, const Roles& roles, const std::vector<bool>& kept, std::size_t rows, Samples& samples) {
   std::vector<const Column*> columns;
+  columns.reserve(roles.inputs.size());
   for (const std::size_t index : roles.inputs) columns.push_back(&table.columns[index]);
   const std::vector<Variable> variables = variables_of(columns);
   if (variables.size() > kMaxVariables) {
@@ -297,6 +298,7 @@ LoadedSamples load_samples(Table table, const DataConfig& config, std::span<cons
   loaded.config.date_order = date_order;
   if (!roles.left_out.empty()) {
     std::vector<std::string> names;
+    names.reserve(roles.left_out.size());
     for (const std::size_t index : roles.left_out) names.push_back(table.columns[index].name);
     loaded.warnings.push_back(
         fmt::format("{}: left out {} of text or without values: {}. To use dates, times or categories, name all inputs "

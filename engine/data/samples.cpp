@@ -63,6 +63,10 @@ class Hash {
 
 std::optional<MergedSamples> merge_copies(const Samples& samples) {
   if (samples.rows() > kMostRows || samples.has_error_bars) return std::nullopt;
+  const auto is_discrete = [](const Variable& input) {
+    return input.kind == CellKind::kBoolean || input.kind == CellKind::kCategory;
+  };
+  if (!samples.variables.empty() && std::ranges::all_of(samples.variables, is_discrete)) return std::nullopt;
   std::vector<std::size_t> order(samples.rows());
   std::iota(order.begin(), order.end(), 0);
   const std::size_t lead = leading_input(samples);

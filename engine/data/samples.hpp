@@ -36,8 +36,8 @@ struct MergedSamples {
 /// and must not pay for a longer formula. A series stays in the order of its time.
 ///
 /// None if there are neither weights nor copies, or too many rows to sort for nothing. Equal rows are no copies in a
-/// table where equal inputs also have different targets, as with repeated measurements, or with error
-/// bars.
+/// table where equal inputs also have different targets, as with repeated measurements; or with error bars; or
+/// where all inputs are categories, whose rows must repeat.
 std::optional<MergedSamples> merge_copies(const Samples& samples);
 
 /// 16 hex digits that stand for the names and numbers, however their file was saved. A change to any one number

@@ -9,6 +9,7 @@
 
 #include "engine/data/csv/cells.hpp"
 #include "engine/data/dates.hpp"
+#include "engine/formula/domain/interval.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/function_info.hpp"
 
@@ -43,25 +44,28 @@ double parse_boolean(std::string_view cell) {
   return is_among(fold(cell), "true yes 1") ? 1 : is_among(fold(cell), "false no 0") ? 0 : kNaN;
 }
 
-/// No treatment, and sodium, are categories.
-bool is_category(std::string_view cell) { return !is_missing(cell) || is_among(cell, "none None NONE nil Na"); }
+/// No treatment, a minus sign and sodium are categories.
+bool is_category(std::string_view cell) { return !is_missing(cell) || is_among(cell, "none None NONE nil - Na"); }
 
 /// The one order of day, month and year that reads every date which any order reads. None if no date needs one.
 std::optional<DateOrder> prove_order(const Table& table, const Column& column) {
   DateParser parser;
   std::vector<DateOrder> orders{DateOrder::kDayFirst, DateOrder::kMonthFirst, DateOrder::kYearFirst};
   std::optional<std::string> doubt;
-  bool is_needed = false;
+  std::map<DateOrder, Interval> ranges;
+  bool has_dashes = false;
   for_cells(column, [&](std::size_t row, std::string_view cell) {
     if (is_missing(cell) || (cell.size() > 3 && std::ranges::all_of(cell.substr(0, 4), is_digit))) return;
     std::map<DateOrder, double> dates;
     for (const DateOrder order : {DateOrder::kDayFirst, DateOrder::kMonthFirst, DateOrder::kYearFirst}) {
-      // A short year comes first only between dashes, as ISO 8601 once allowed.
-      const double date = order == DateOrder::kYearFirst && cell.find('-') > 2 ? kNaN : parser.date(cell, order);
-      if (!std::isnan(date)) dates[order] = date;
+      if (const double date = parser.date(cell, order); !std::isnan(date)) dates[order] = date;
     }
     if (dates.empty()) return;
-    is_needed = true;
+    for (const auto& [order, date] : dates) {
+      Interval& range = ranges.try_emplace(order, date, date).first->second;
+      range = {std::min(range.low, date), std::max(range.high, date)};
+    }
+    has_dashes = has_dashes || cell.find('-') <= 2;
     const auto place = [&] {
       return table.at(table.line_of(row), fmt::format("in column {}, {}", quote(column.name), quote(cell)));
     };
@@ -70,12 +74,18 @@ std::optional<DateOrder> prove_order(const Table& table, const Column& column) {
       throw InputError(place() + " has its day and month in another order than the dates above it. Correct it.");
     if (!doubt && dates[orders.front()] != dates[orders.back()]) doubt = place();
   });
+  // A short year seldom comes first but between dashes. Days that are taken for years spread over decades.
+  const auto span = [&](DateOrder order) { return ranges.at(order).high - ranges.at(order).low; };
+  if (ranges.empty()) return std::nullopt;
+  if (orders.size() == 2 && orders.back() == DateOrder::kYearFirst && !has_dashes &&
+      span(orders.back()) >= span(orders.front()))
+    orders.pop_back();
   if (orders.size() > 1 && doubt) {
     throw InputError(
         *doubt +
         R"( has two readings as a date. Set data.date_order to "dmy" (the day first), "mdy" (the month first) or "ymd".)");
   }
-  return is_needed ? std::optional(orders.front()) : std::nullopt;
+  return orders.front();
 }
 
 /// Without an origin, they count from the earliest day.
@@ -139,8 +149,11 @@ std::optional<std::string> convert_text(Table& table, Column& column, std::optio
   if (kind == CellKind::kTime) references = {"00:00:00"};
   if (kind == CellKind::kCategory) {
     std::map<std::string, std::string> spellings;
+    std::vector<std::string> merged;
     for_cells(column, [&](std::size_t, std::string_view cell) {
-      if (is_category(cell) && spellings.size() <= kMaxCategories) spellings.try_emplace(fold(cell), cell);
+      if (!is_category(cell) || spellings.size() > kMaxCategories) return;
+      const std::string& first = spellings.try_emplace(fold(cell), cell).first->second;
+      if (first != cell && merged.empty()) merged = {first, std::string(cell)};
     });
     const bool are_quantities = 2 * (column.near_numbers + column.numbers()) > table.rows() - column.missing;
     if (spellings.size() > std::min(kMaxCategories, are_quantities ? table.rows() / 2 : table.rows() - 1)) {
@@ -150,6 +163,10 @@ std::optional<std::string> convert_text(Table& table, Column& column, std::optio
           quote(column.first_text), kMaxCategories);
     }
     for (const auto& spelling : spellings) references.push_back(spelling.second);
+    if (!merged.empty()) {
+      table.warnings.push_back(fmt::format("{}: in column {}, {} are one category. If they differ, rename one.",
+                                           table.file, quote(column.name), quote_all(merged, "and")));
+    }
     if (are_quantities) {
       table.warnings.push_back(fmt::format(
           "{}: column {} was read as categories, though {} resembles a number. For a quantity, keep only the numbers.",

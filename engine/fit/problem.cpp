@@ -33,10 +33,13 @@ std::vector<Variable> offered_variables(Table& table, DataConfig& config, std::s
   return variables_of(columns);
 }
 
-/// A category's column has no one number, and its name would be fitted as a constant.
+/// A category's column has no one number, and its name or a misspelled indicator would be fitted as a constant.
 void refuse_bare_categories(const std::vector<Variable>& variables, const ParametricFormula& formula) {
   for (const Variable& variable : variables) {
-    if (variable.kind != CellKind::kCategory || std::ranges::count(formula.parameters, variable.column) == 0) continue;
+    const auto means_it = [&](const std::string& name) {
+      return name == variable.column || fold(name) == fold(variable.symbol);
+    };
+    if (variable.kind != CellKind::kCategory || std::ranges::none_of(formula.parameters, means_it)) continue;
     throw InputError(fmt::format("the column {} holds categories. Use its indicators, such as {}, which is {}.",
                                  quote(variable.column), variable.symbol, meaning_of(variable)));
   }

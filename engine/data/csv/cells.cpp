@@ -1,6 +1,7 @@
 #include "engine/data/csv/cells.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "engine/support/strings.hpp"
 
@@ -12,7 +13,9 @@ bool is_blank(char c) { return c == ' ' || c == '\t'; }
 /// The quote that closes a cell whose text starts at `from`. Two in a row stand for one in the text.
 std::size_t closing_quote(std::string_view line, std::size_t from) {
   for (std::size_t at = from; at < line.size(); ++at) {
-    if (line[at] == '"' && (++at == line.size() || line[at] != '"')) return at - 1;
+    if (line[at] != '"') continue;
+    if (!line.substr(at + 1).starts_with('"')) return at;
+    ++at;
   }
   return kNotFound;
 }
@@ -87,6 +90,12 @@ bool is_filler(std::string_view line) {
          (line.find("---") != kNotFound || line.find("===") != kNotFound);
 }
 
+std::string unescaped(std::string_view cell) {
+  std::string text(cell);
+  if (cell.find('"') != kNotFound) boost::algorithm::replace_all(text, R"("")", R"(")");
+  return text;
+}
+
 std::string clean_name(std::string_view cell) {
   if (cell.size() > 2 && cell.front() == '\'' && cell.back() == '\'') cell = cell.substr(1, cell.size() - 2);
   std::u32string name;
@@ -95,8 +104,7 @@ std::string clean_name(std::string_view cell) {
     const bool is_control = code < ' ' || (code >= 0x7F && code <= 0xA0) || code == 0x3000;
     if (!is_control || !name.ends_with(' ')) name += is_control ? ' ' : code;
   }
-  for (std::size_t at = 0; (at = name.find(U"\"\"", at)) != kNotFound; ++at) name.erase(at, 1);
-  return std::string(trim(to_utf8(name)));
+  return unescaped(trim(to_utf8(name)));
 }
 
 bool is_missing(std::string_view cell) {

@@ -30,6 +30,9 @@ std::optional<std::string_view> as_comment(std::string_view line);
 /// A line of nothing but spaces and separators, a rule such as `---|---`, or a Markdown fence.
 bool is_filler(std::string_view line);
 
+/// With one quote for each two.
+std::string unescaped(std::string_view cell);
+
 /// A header's cell as a name on one line.
 std::string clean_name(std::string_view cell);
 

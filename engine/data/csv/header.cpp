@@ -77,8 +77,13 @@ class Finder {
     if (const std::optional<std::size_t> comment = commented(first)) return make(*comment, first);
     if (is_numbered_header(first)) return make(first, first + 1);
     // Several words and nothing else are names, though too few for the rows.
-    const bool follows_words = first > 0 && grid_.separator != ' ' && is_content(first - 1) && is_label(first - 1);
-    if (follows_words && count_filled(names_of(first - 1)) > 1) refuse(first - 1);
+    const bool follows_words = first > 0 && is_content(first - 1) && is_label(first - 1);
+    const std::size_t words = follows_words ? count_filled(names_of(first - 1)) : 0;
+    if (words > 1 && grid_.separator != ' ') refuse(first - 1);
+    if (words > 1 && words + 1 == grid_.width) {
+      warn(first - 1,
+           "this line was taken for a title, since as a header it is one name short. If it is one, name every column.");
+    }
     return {.first_row = first};
   }
 
@@ -139,7 +144,8 @@ class Finder {
 
   /// The last comment above the rows, if it has a name for each column. One of units in brackets may follow it.
   [[nodiscard]] std::optional<std::size_t> commented(std::size_t first) const {
-    for (std::size_t i = first; i-- > 0 && !is_content(i);) {
+    for (std::size_t below = first; below > 0 && !is_content(below - 1); --below) {
+      const std::size_t i = below - 1;
       if (is_filler(as_comment(head_[i].text).value_or("")) || std::ranges::all_of(names_of(i), is_bracketed)) continue;
       if (used_width(names_of(i)) == grid_.width && is_label(i)) return i;
       break;

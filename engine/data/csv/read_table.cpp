@@ -115,7 +115,7 @@ class TableReader {
     std::set<std::string> names;
     for (const std::string& name : wanted_.names) names.insert(fold(name));
     std::string separators = format_.separator ? std::string(1, *format_.separator) : "\t;,|";
-    if (!wanted_.text_names.empty()) separators += kOneColumn;
+    separators += kOneColumn;
     const std::span<const NumberedLine> all = head;
     std::ptrdiff_t most = 0;
     const auto last = format_.header && !all.empty() ? all.begin() + 1 : all.end();
@@ -127,6 +127,7 @@ class TableReader {
         if (count <= most || std::ranges::any_of(cells, is_numeric) || (cells.size() == 1 && separator != kOneColumn))
           continue;
         if (next == all.end() || split_cells(next->text, separator).size() != cells.size()) continue;
+        if (separator == kOneColumn && wanted_.text_names.empty() && !is_numeric(trim(next->text))) continue;
         most = count;
         head = {line, all.end()};
         format_.separator = separator;
@@ -156,14 +157,14 @@ class TableReader {
       const Cells cells = split_cells(record.text, grid_.separator);
       if (as_comment(record.text)) return is_marked_row(record.text);
       const bool is_dated = !grid_.is_numeric.front() && is_date_or_time(cells.front());
-      return (wanted_.every_row || is_dated) && table_.has_header &&
-             (cells.size() >= least_cells_ || is_filler(record.text)) && !are_names(cells, 2) &&
-             !are_units(grid_.where_numeric(cells));
+      const bool is_short = cells.size() < least_cells_ && grid_.is_numeric.front() && !is_filler(record.text);
+      return (wanted_.every_row || is_dated) && table_.has_header && !is_short && !are_names(cells, 2) &&
+             (!are_units(grid_.where_numeric(cells)) || std::ranges::all_of(grid_.where_numeric(cells), is_missing));
     };
-    for (std::size_t i = header.first_row; i-- > 0 && head[i].line > header.line;) {
-      if (is_row(head[i])) {
-        header.first_row = i;
-      } else if (grid_.is_content(head[i].text)) {
+    for (std::size_t i = header.first_row; i > 0 && head[i - 1].line > header.line; --i) {
+      if (is_row(head[i - 1])) {
+        header.first_row = i - 1;
+      } else if (grid_.is_content(head[i - 1].text)) {
         break;
       }
     }
@@ -223,12 +224,12 @@ class TableReader {
     throw InputError(fmt::format("{}: {}.", table_.file, cause));
   }
 
-  /// A full row whose first column is text and starts with #, unlike "# a remark".
+  /// A full row whose first column is text and starts with #, unlike "# a remark" or a date that is commented out.
   [[nodiscard]] bool is_marked_row(std::string_view text) const {
     const Cells cells = split_cells(text, grid_.separator);
     return !grid_.is_numeric.front() && text.starts_with('#') && !text.starts_with("# ") &&
            cells.size() >= least_cells_ && used_width(cells) <= row_.size() &&
-           std::ranges::none_of(grid_.where_numeric(cells), is_word);
+           !is_date_or_time(cells.front().substr(1)) && std::ranges::none_of(grid_.where_numeric(cells), is_word);
   }
 
   /// Whether it has at least so many words where rows have numbers, all different, and nothing else there.
@@ -263,7 +264,9 @@ class TableReader {
     if (comment) marked_.add(line);
     cells_ = split_cells(text, grid_.separator, std::move(cells_));
     if (is_filler(text)) {
-      if (!wanted_.every_row || used_width(cells_) > 0 || cells_.size() < least_cells_) return blank_.add(line);
+      const bool is_rule =
+          used_width(cells_) > 0 && (table_.stretches.empty() || least_cells_ == 1 || grid_.separator == ' ');
+      if (!wanted_.every_row || is_rule || cells_.size() < least_cells_) return blank_.add(line);
       // In a file of one column a blank line is a row, but not at the end.
       if (trim(text).empty() && least_cells_ == 1) return held_.push_back({line, ""});
     }
@@ -329,7 +332,8 @@ class TableReader {
       const std::string_view cell = i < used ? cells[i] : "";
       table_.columns[i].add(cell, marks_->parse(i, line, cell), used == 0);
     }
-    for (const std::size_t i : kept_) table_.columns[i].cells.append(i < used ? cells[i] : "").push_back('\0');
+    for (const std::size_t i : kept_)
+      table_.columns[i].cells.append(unescaped(i < used ? cells[i] : "")).push_back('\0');
   }
 
   void finish_columns() {
@@ -370,6 +374,10 @@ class TableReader {
     skipped(repeats_, "repeated header");
     skipped(footer_, "line", " below the table");
     if (blank_.first < last_line_) skipped(blank_, "blank line");
+    if (wanted_.every_row && footer_.count > 0) {
+      table_.warnings.push_back(
+          table_.at(footer_.first, "from here on are totals or remarks, which get no prediction."));
+    }
     if (marked_.count == 0) return;
     table_.warnings.push_back(
         table_.at(marked_.first, fmt::format("this line starts with #, but is a full row and was read as one ({} in "

@@ -92,7 +92,7 @@ std::vector<bool> Table::complete_rows(std::span<const std::size_t> wanted, Miss
   std::string fault = fmt::format("holds {}, which is not {}", quote(cell), kinds[static_cast<int>(first->kind)]);
   std::string way_out = R"(Set data.missing to "drop" to skip such rows)";
   if (cell.empty()) fault = "is empty";
-  if (first->kind == CellKind::kDate && !is_missing(cell)) {
+  if (first->kind == CellKind::kDate && !is_missing(cell) && !is_numeric(cell)) {
     way_out = "Check data.date_order, or s" + way_out.substr(1);
   } else if (first->kind == CellKind::kNumber && is_numeric(cell)) {
     fault = fmt::format("holds {}, whose decimal mark is not that of the other numbers", quote(cell));
@@ -102,7 +102,7 @@ std::vector<bool> Table::complete_rows(std::span<const std::size_t> wanted, Miss
   } else if (!has_header && !is_missing(cell)) {
     way_out += ", or data.header to the line of the column names";
   } else if (2 * first->missing > rows()) {
-    way_out += ", or leave the column out with data.inputs";
+    way_out += ". Most of its cells are so";
   }
   throw InputError(
       at(line_of(*first->first_bad_row), fmt::format("column {} {}. {}.", quote(first->name), fault, way_out)));

@@ -41,6 +41,7 @@ def _read(values, number_of):
     {"_days", R"py(
 def _days(cell, origin):
     """A moment with a time zone counts in UTC."""
+    cell = getattr(cell, "start_time", cell)  # A period of pandas.
     if isinstance(cell, str):
         cell = datetime.datetime.fromisoformat(cell.strip())
     if getattr(cell, "tzinfo", None):

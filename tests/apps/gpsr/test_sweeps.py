@@ -415,3 +415,13 @@ def test_a_signal_to_one_rank_stops_them_all(lab):
     os.kill(int((lab.folder / "rank1").read_text()), signal.SIGTERM)
     lab.finish(process, 143)
     assert "Stopped after 2 of 4 runs" in lab.log
+
+
+def test_a_held_out_sentinel_counts_in_neither_part_of_the_test_error(lab):
+    columns = noisy_waves(100)
+    columns["y"][::7] = -999
+    lab.write(columns)
+    for row in sweep(lab, TABLE_SWEEP):
+        solo = assert_equals_solo(lab, row, {"data.validation": 0.2})
+        assert solo["noise"]["bad_readings"]
+        assert float(row["test_nmse"]) == pytest.approx(1 - solo["best"]["validation_r2"])

@@ -74,6 +74,7 @@ def test_categories_predict_and_export_alike_and_an_unknown_one_is_named(trees):
 def test_a_formula_of_your_own_reads_indicators(trees):
     fit = json.loads(command(trees, "fit", "data.csv", "--formula", "a*x + b*kind_elm + c*lid", "--json").stdout)
     assert [entry["value"] for entry in fit["parameters"].values()] == approx([2, 5, -3])
+    assert "kind_elm" in command(trees, "fit", "data.csv", "--formula", "a*x + kind_Elm", status=2).stderr
     assert "such as kind_ash" in command(trees, "fit", "data.csv", "--formula", "a*x + kind", status=2).stderr
 
 
@@ -84,3 +85,9 @@ def test_a_row_of_empty_cells_keeps_its_place_whatever_data_missing_says(lab):
     assert predictions(lab, "id,x\n,\nA,1\n,\nB,2\n,\n") == approx([np.nan, 2, np.nan, 4, np.nan])
     band = predictions(lab, "id,x\n,\nA,1\n", "--interval", "0.9")
     assert band == [approx([np.nan] * 3), approx([2] * 3)]
+
+
+def test_rows_that_repeat_a_category_are_evidence(lab):
+    lab.write({"kind": ["a", "b", "c"] * 20, "y": [5, 1, 1] * 20})
+    lab.run()
+    assert predictions(lab, "kind\nc\na\n") == approx([1, 5])

@@ -89,3 +89,11 @@ def test_one_formula_takes_dates_and_a_batch_refuses_them_by_name():
     assert fit.predict(X[-1:]) == pytest.approx(MASS[-1:])
     with pytest.raises(ValueError, match="'day' holds '2023-12-01'"):
         fit_constants(["a*day"], X, MASS)
+
+
+def test_the_export_reads_a_period_as_the_model_does():
+    X = pd.DataFrame({"month": pd.period_range("2020-01", periods=30, freq="M")})
+    days = (X["month"].dt.start_time - pd.Timestamp("2020-01-01")).dt.days.to_numpy()
+    exported = {}
+    exec(fitted(X, 2 * days).export("python"), exported)
+    assert exported["predict"](X["month"]) == pytest.approx(2 * days)

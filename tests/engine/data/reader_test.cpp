@@ -182,6 +182,7 @@ TEST(Reader, WarnsOfAHeaderThatIsOneNameShortUnlessRWroteIt) {
     EXPECT_THAT(load(file).warnings, ElementsAre(HasSubstr("t.csv:1: the header is one name short"))) << file;
   }
   EXPECT_THAT(load("\"x\" \"y\"\n\"1\" 3 0\n\"2\" 5 1\n").warnings, IsEmpty());
+  EXPECT_THAT(load("x z\n1.5 2 3\n2.5 3 4\n").warnings, ElementsAre(HasSubstr("one name short")));
 }
 
 TEST(Reader, RefusesASecondTableEvenWhereRowsMayBeDropped) {
@@ -203,6 +204,7 @@ TEST(Reader, TellsARowWhoseLabelStartsWithAHashFromAComment) {
   const LoadedSamples loaded = load("id,x,y\n#1,1,2\nS2,2,4\n#remark,on,this\n#3,3,6\n");
   EXPECT_THAT(loaded.samples.target, ElementsAre(2, 4, 6));
   EXPECT_THAT(loaded.warnings, testing::Contains(HasSubstr("t.csv:2: this line starts with #")));
+  EXPECT_EQ(load("day,x,y\n2024-01-01,1,2\n#2024-01-02,2,99\n2024-01-03,3,6\n").samples.rows(), 2);
 }
 
 TEST(Reader, NeverPassesOverALastColumnThatResemblesNumbers) {
@@ -220,6 +222,9 @@ TEST(Reader, KeepsEveryRowForPredictions) {
       {"id,x\nA,n.d.\nB,<1\n#3,3\nD,low\n", "nan nan 3 nan "},
       {"Title\nx,z\nm,s\n,\n1,1\n\n,\n3,3\n,\n", "nan 1 nan 3 nan "},
       {"x\n\n1\n\n\"\"\nNA\n2\n\n", "nan 1 nan nan nan 2 "},
+      {"x,z\n-,-\n2,1\n---,---\n3,1\n-,-\n", "nan 2 nan 3 nan "},
+      {"| x | z |\n|---|---|\n| 2 | 1 |\n", "2 "},
+      {"x\n1,5\n2,5\n", "1.5 2.5 "},
       {"id;x\nA;\nB;\n", "nan nan "},
       {"id,x\nA,1\nmeasured by Ann\n", "1 "}};
   for (const auto& [file, expected] : cases) {

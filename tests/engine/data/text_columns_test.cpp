@@ -79,6 +79,8 @@ TEST(TextColumns, TakeTheOrderOfDayAndMonthFromTheDatesOrTheKeyAndNeverGuess) {
   const std::vector<std::string> cells{"03/03/2024", "04/03/2024"};
   EXPECT_THAT(refusal_of_cells(cells), AllOf(HasSubstr("t.csv:3"), HasSubstr("data.date_order")));
   EXPECT_THAT(load_cells(cells, {.date_order = DateOrder::kMonthFirst}).samples.inputs[0], ElementsAre(0, 31));
+  EXPECT_THAT(load_cells({"15/03/24", "16/03/24"}).samples.inputs[0], ElementsAre(0, 1));
+  EXPECT_THAT(refusal_of_cells({"24/03/01", "24/03/02"}), HasSubstr("two readings"));
   EXPECT_THAT(refusal_of_cells({"15-03-24", "16-03-24"}), HasSubstr("two readings"));
   EXPECT_THAT(refusal_of_cells({"13/03/2024", "03/14/2024"}, {.missing = Missing::kDrop}),
               AllOf(HasSubstr("t.csv:3"), HasSubstr("another order")));
@@ -104,6 +106,13 @@ TEST(TextColumns, AreNoCategoriesWhereTheyNameEachRowOrHoldQuantities) {
   std::vector<std::string> many(1000);
   for (std::size_t i = 0; i < many.size(); ++i) many[i] = fmt::format("site{}", i % 101);
   EXPECT_THAT(refusal_of_cells(many), HasSubstr("at most 100"));
+}
+
+TEST(TextColumns, KeepQuotesAndSignsAndWarnOfSpellingsThatMerge) {
+  EXPECT_THAT(load_cells({R"(2"" pipe)", "-", "+", "-", "+", R"(2"" pipe)"}).samples.variables,
+              ElementsAre(Field(&Variable::reference, "+"), Field(&Variable::reference, "-"),
+                          Field(&Variable::reference, R"(2" pipe)")));
+  EXPECT_THAT(load_cells({"Co", "CO", "N", "N"}).warnings, ElementsAre(HasSubstr(R"("Co" and "CO" are one category)")));
 }
 
 TEST(TextColumns, NumberCategoriesInOtherScriptsAndWarnOfALoneOne) {
