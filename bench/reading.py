@@ -30,7 +30,7 @@ FORMS = {
     "Quoted": Form('"{:.6f}"'.format),
     "Three digits": Form(lambda value: f"{value / 100:.1f}"),
     "With a column of IDs": Form(label="S12345,"),
-    "With a column of dates": Form(label="2024-03-04 12:00:00,"),
+    "With a column of dates that is no input": Form(label="2024-03-04 12:00:00,"),
     "UTF-8 with a mark": Form(encoding="utf-8-sig"),
     "UTF-16": Form(encoding="utf-16"),
     "Fortran's exponents": Form(lambda value: f"{value:14.7E}".replace("E", "D"), " "),

@@ -30,6 +30,16 @@ std::string fields_of(std::string_view text) {
   return fields;
 }
 
+/// The library parses through a stream, which takes microseconds. In a long column, days and times of day recur.
+template <class Read>
+double remembered(std::unordered_map<std::string, double>& known, std::string_view text, Read read) {
+  constexpr std::size_t kMostKnown = 100'000;
+  if (known.size() > kMostKnown) known.clear();
+  const auto [entry, is_new] = known.try_emplace(std::string(text));
+  if (is_new) entry->second = read();
+  return entry->second;
+}
+
 }  // namespace
 
 template <class Value, class... More>
@@ -42,8 +52,19 @@ bool DateParser::reads(std::string_view text, const char* format, Value& value, 
 double DateParser::date(std::string_view cell, std::optional<DateOrder> order) {
   const std::size_t colon = cell.find(':');
   const std::size_t end = colon == std::string::npos ? cell.size() : cell.find_last_not_of("0123456789", colon - 1) + 1;
-  const std::string fields = fields_of(cell.substr(0, end));
-  const double seconds = end == cell.size() ? 0 : time(cell.substr(end));
+  const std::string_view day = cell.substr(0, end);
+  const double start =
+      remembered(days_[order ? 1 + static_cast<int>(*order) : 0], day, [&] { return read_day(day, order); });
+  const double seconds = end == cell.size() || std::isnan(start) ? 0 : time(cell.substr(end));
+  return seconds < 1.5 * kSecondsPerDay ? start + seconds : kNaN;  // With an offset, it may pass a day.
+}
+
+double DateParser::time(std::string_view cell) {
+  return remembered(times_, cell, [&] { return read_time(cell); });
+}
+
+double DateParser::read_day(std::string_view cell, std::optional<DateOrder> order) {
+  const std::string fields = fields_of(cell);
   const auto day_by = [&](std::initializer_list<const char*> formats) {
     for (const char* format : formats) {
       date::fields<std::chrono::seconds> read;
@@ -51,7 +72,7 @@ double DateParser::date(std::string_view cell, std::optional<DateOrder> order) {
       const date::year_month_day day =
           std::string_view(format).find("%d") == std::string::npos ? read.ymd.year() / read.ymd.month() / 1 : read.ymd;
       if (day.ok() && day.year() >= date::year(1000))
-        return date::sys_days(day).time_since_epoch().count() * kSecondsPerDay + seconds;
+        return date::sys_days(day).time_since_epoch().count() * kSecondsPerDay;
     }
     return kNaN;
   };
@@ -70,7 +91,7 @@ bool DateParser::is_date(std::string_view cell) {
   return std::ranges::any_of(orders, [&](auto order) { return !std::isnan(date(cell, order)); });
 }
 
-double DateParser::time(std::string_view cell) {
+double DateParser::read_time(std::string_view cell) {
   std::string text = fold(cell);
   double days = 0;
   if (const std::size_t unit = text.find(" day"); unit != std::string::npos) {
@@ -83,7 +104,7 @@ double DateParser::time(std::string_view cell) {
   }
   std::ranges::replace(text, ',', '.');
   for (const char* format :
-       {"%6H:%M:%S", "%6H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S %Ez", "%H:%M:%S %z", "%H:%M %Ez"}) {
+       {"%6H:%M:%S", "%6H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S %Ez", "%H:%M:%S %z", "%H:%M %Ez", "%H:%M %z"}) {
     date::fields<std::chrono::nanoseconds> read;
     std::chrono::minutes offset{};
     std::string* const no_zone = nullptr;

@@ -5,6 +5,7 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "engine/data/options.hpp"
 
@@ -26,10 +27,14 @@ class DateParser {
   double time(std::string_view cell);
 
  private:
+  double read_day(std::string_view cell, std::optional<DateOrder> order);
+  double read_time(std::string_view cell);
   template <class Value, class... More>
   bool reads(std::string_view text, const char* format, Value& value, More&... more);
 
   std::istringstream stream_;
+  std::unordered_map<std::string, double> days_[4];  ///< Without an order, and for each.
+  std::unordered_map<std::string, double> times_;
 };
 
 bool is_date_or_time(std::string_view cell);

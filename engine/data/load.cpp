@@ -111,23 +111,21 @@ std::optional<DateOrder> convert_inputs(Table& table, Roles& roles, const DataCo
   std::string last_cause;
   for (const std::size_t index : are_chosen ? roles.inputs : std::exchange(roles.left_out, {})) {
     Column& column = table.columns[index];
-    // Python's booleans come as numbers too.
-    const bool is_numbers = column.is_numeric() && !is_among(column.cells.c_str(), "True False");
-    if (are_chosen && (column.cells.empty() || is_numbers)) continue;
+    const bool is_text = !column.cells.empty() && !holds_readings(column);
+    if (are_chosen && !is_text) continue;
     std::optional<DateOrder> order = config.date_order;
-    const std::optional<std::string> fault =
-        column.cells.empty() ? "is not numbers" : convert_text(table, column, order);
+    const std::optional<std::string> fault = is_text ? convert_text(table, column, order) : "is not mostly numbers";
     if (order) orders.insert(*order);
-    if (fault) last_cause = fmt::format("olumn {} {}.", quote(column.name), *fault);
-    if (fault && are_chosen) fail(table, "c" + last_cause + " Correct it, or leave it out of data.inputs.");
+    if (fault) last_cause = fmt::format("the column {} {}", quote(column.name), *fault);
+    if (fault && are_chosen) fail(table, last_cause + ". Correct it, or leave it out of data.inputs.");
     const bool is_remarks =
         column.kind == CellKind::kCategory && (column.references.size() < 2 || 2 * column.missing > table.rows());
     if (!are_chosen) (fault || is_remarks ? roles.left_out : roles.inputs).push_back(index);
   }
   if (roles.inputs.empty()) {
     fail(table,
-         fmt::format("there is no input beside the target {}. {}Add a column of numbers, or check data.separator.",
-                     quote(table.columns[roles.target].name), last_cause.empty() ? "" : "C" + last_cause + " "));
+         fmt::format("there is no input beside the target {}{}. Add a column of numbers, or check data.separator.",
+                     quote(table.columns[roles.target].name), last_cause.empty() ? "" : ", since " + last_cause));
   }
   return orders.size() == 1 ? *orders.begin() : config.date_order;
 }
@@ -137,8 +135,9 @@ std::size_t drop_weightless(const Table& table, const Column& weights, std::vect
   std::size_t dropped = 0;
   for (std::size_t row = 0; row < kept.size(); ++row) {
     if (weights.values[row] < 0) {
-      throw InputError(fmt::format("{}:{}: column {} holds the negative weight {}. A weight must be 0 or more.",
-                                   table.file, table.line_of(row), quote(weights.name), weights.values[row]));
+      throw InputError(table.at(table.line_of(row),
+                                fmt::format("column {} holds the negative weight {}. A weight must be 0 or more.",
+                                            quote(weights.name), weights.values[row])));
     }
     if (kept[row] && weights.values[row] == 0) {
       kept[row] = false;
@@ -153,8 +152,9 @@ void invert_error_bars(const Table& table, Column& sigma, const std::vector<bool
   for (std::size_t row = 0; row < kept.size(); ++row) {
     double& value = sigma.values[row];
     if (kept[row] && !(value >= kLeastSigma && value <= kMostSigma)) {
-      throw InputError(fmt::format("{}:{}: column {} holds the standard deviation {}. It must be from {} to {}.",
-                                   table.file, table.line_of(row), quote(sigma.name), value, kLeastSigma, kMostSigma));
+      throw InputError(table.at(table.line_of(row),
+                                fmt::format("column {} holds the standard deviation {}. It must be from {} to {}.",
+                                            quote(sigma.name), value, kLeastSigma, kMostSigma)));
     }
     value = 1 / (value * value);
   }
@@ -230,7 +230,7 @@ void keep_promising_inputs(LoadedSamples& loaded, const RowSplit& split, std::sp
       screen_inputs(samples.inputs, samples.target, rows, most_inputs(samples.rows()));
   std::vector<std::vector<double>> inputs = std::exchange(samples.inputs, {});
   const std::vector<Variable> variables = std::exchange(samples.variables, {});
-  loaded.config.inputs.emplace();
+  loaded.config.inputs.reset();  // Naming the chosen would bring back the rows that lack only others.
   for (std::size_t i = 0; i < all; ++i) {
     const auto names_it = [&](const std::string& formula) {
       return formula.find(variables[i].symbol) != kNotFound || formula.find(variables[i].column) != kNotFound;
@@ -238,7 +238,6 @@ void keep_promising_inputs(LoadedSamples& loaded, const RowSplit& split, std::sp
     if (!std::ranges::binary_search(chosen, i) && std::ranges::none_of(formulas, names_it)) continue;
     samples.inputs.push_back(std::move(inputs[i]));
     samples.variables.push_back(variables[i]);
-    loaded.config.inputs->push_back(variables[i].column);
   }
   loaded.warnings.push_back(fmt::format(
       "Of {} inputs, the search has the {} on which the target depends most. To choose them yourself, set data.inputs.",
@@ -331,8 +330,8 @@ LoadedSamples load_samples(Table table, const DataConfig& config, std::span<cons
   warn_of_error_bars(table, roles, loaded.warnings);
   if (config.validation > 0 && rows < 2) fail(table, "one row is too few to hold any out. Set data.validation to 0.");
   const RowSplit split = config.validation > 0 ? split_rows(rows, config) : RowSplit();
-  if (!config.inputs) keep_promising_inputs(loaded, split, formulas);
   loaded.summary = summarize(loaded, table);
+  if (!config.inputs) keep_promising_inputs(loaded, split, formulas);
   loaded.hash = hash_samples(samples);
   if (split.held.empty()) return loaded;
   loaded.validation = hold_out(samples, split);

@@ -6,6 +6,8 @@
 #include <cctype>
 #include <cmath>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "engine/data/csv/cells.hpp"
 #include "engine/data/dates.hpp"
@@ -54,8 +56,12 @@ std::optional<DateOrder> prove_order(const Table& table, const Column& column) {
   std::optional<std::string> doubt;
   std::map<DateOrder, Interval> ranges;
   bool has_dashes = false;
+  std::string last_day;
   for_cells(column, [&](std::size_t row, std::string_view cell) {
     if (is_missing(cell) || (cell.size() > 3 && std::ranges::all_of(cell.substr(0, 4), is_digit))) return;
+    // Rows of one day say the same.
+    const std::string_view day = cell.substr(0, cell.find(':'));
+    if (std::exchange(last_day, day) == day) return;
     std::map<DateOrder, double> dates;
     for (const DateOrder order : {DateOrder::kDayFirst, DateOrder::kMonthFirst, DateOrder::kYearFirst}) {
       if (const double date = parser.date(cell, order); !std::isnan(date)) dates[order] = date;
@@ -135,6 +141,15 @@ CellKind kind_of(const Column& column) {
 }
 
 }  // namespace
+
+bool holds_readings(const Column& column) {
+  if (is_among(column.cells.c_str(), "True False")) return false;
+  std::set<double> distinct;
+  for (std::size_t row = 0; row < column.values.size() && distinct.size() < 3; ++row) {
+    if (!std::isnan(column.values[row])) distinct.insert(column.values[row]);
+  }
+  return column.kind == CellKind::kNumber && (column.is_numeric() || distinct.size() == 3);
+}
 
 std::optional<std::string> convert_text(Table& table, Column& column, std::optional<DateOrder>& order) {
   if (column.kind != CellKind::kNumber) return std::nullopt;

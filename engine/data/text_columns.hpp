@@ -5,6 +5,9 @@
 
 namespace gpsr {
 
+/// Numbers, though most may be replaced by a word such as "n.d.". Python's booleans come as numbers too.
+bool holds_readings(const Column& column);
+
 /// Finds out what the column's text is, and gives it values. If it is nothing of use, it stays as it is, and the result
 /// says why. `order` is given, or else is set to the one that its dates prove.
 std::optional<std::string> convert_text(Table& table, Column& column, std::optional<DateOrder>& order);

@@ -22,7 +22,7 @@ std::vector<Variable> offered_variables(Table& table, DataConfig& config, std::s
   for (Column& column : table.columns) {
     if (column.is_index || !seen.insert(column.name).second) continue;
     columns.push_back(&column);
-    if (column.cells.empty() || column.texts < column.numbers() || column.name == config.target) continue;
+    if (column.cells.empty() || holds_readings(column) || column.name == config.target) continue;
     std::string stem = name_variables({&column.name, 1}).front().symbol;
     if (stem.ends_with('_')) stem.pop_back();
     const auto is_named = [&](const std::string& name) { return formula.find(name) != std::string_view::npos; };
@@ -49,7 +49,7 @@ void refuse_bare_categories(const std::vector<Variable>& variables, const Parame
 void warn_of_near_names(const std::vector<Variable>& variables, FitProblem& problem) {
   for (const std::string& parameter : problem.formula.parameters) {
     for (const Variable& variable : variables) {
-      const bool is_used = std::ranges::count(*problem.data.config.inputs, variable.column) > 0 ||
+      const bool is_used = std::ranges::count(problem.data.samples.variables, variable.column, &Variable::column) > 0 ||
                            variable.column == problem.data.config.target;
       if (variable.column != parameter && fold(variable.column) == fold(parameter) && !is_used) {
         problem.data.warnings.push_back(

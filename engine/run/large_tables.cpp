@@ -76,7 +76,8 @@ std::string extend_to_all(Front& front, const FinishSample& sample, const Sample
   for (std::vector<FrontRow>* list : {&front.rows, &front.alternatives, &front.given}) {
     for (FrontRow& row : *list) {
       const bool loss_is_mse = row.loss == row.mse;
-      row.mse = row.text == pick.text ? mse : std::max(row.mse + mse - pick.mse, 0.0);
+      // A fall is taken as a ratio, which cannot pass zero.
+      row.mse = row.text == pick.text ? mse : mse < pick.mse ? row.mse * (mse / pick.mse) : row.mse + (mse - pick.mse);
       if (loss_is_mse) row.loss = row.mse;
       if (row.r2) row.r2 = *row.r2 == 0 ? 0 : 1 - row.mse / variance;
     }

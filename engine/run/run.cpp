@@ -24,8 +24,8 @@ using Clock = std::chrono::steady_clock;
 constexpr double kSuspiciousShare = 1e-8;
 constexpr double kTimesRounding = 100;
 
-/// Of the time limit, for reading and preparing the data, so that a large table still gets a search.
-constexpr double kMostShareOfLoading = 0.75;
+/// Of the time limit, however long it took to read and prepare the data.
+constexpr double kLeastShareOfSearch = 0.25;
 
 Clock::duration duration_of(double seconds) {
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
@@ -53,9 +53,6 @@ class Run {
                   plan_.data.scaling, plan_.config),
         suspicious_loss_(suspicious_loss(plan_)) {
     start_ -= duration_of(hooks.loading_seconds);
-    if (const std::optional<double> limit = plan_.config.stop.seconds; limit && plan_.rank.index == 0) {
-      start_ = std::max(start_, Clock::now() - duration_of(kMostShareOfLoading * *limit));
-    }
     if (hooks.resume != nullptr) coordinator_.load(*hooks.resume);
     if (plan_.rank.index == 0) warn_of_large_islands();
     if (plan_.rank.index == 0 && hooks.peers != nullptr) {
@@ -68,7 +65,11 @@ class Run {
     // The recorded config must repeat the run, though a resume may name a limit that is already passed.
     if (auto& limit = plan_.config.stop.generations) limit = std::max(*limit, furthest);
     start_ -= duration_of(std::min(search_->progress().seconds, 1e9));
-    if (plan_.config.stop.seconds) deadline_ = start_ + duration_of(*plan_.config.stop.seconds);
+    if (const std::optional<double> limit = plan_.config.stop.seconds) {
+      deadline_ = start_ + duration_of(*limit);
+      if (hooks.resume == nullptr)
+        deadline_ = std::max(*deadline_, Clock::now() + duration_of(kLeastShareOfSearch * *limit));
+    }
   }
 
   Outcome complete() {

@@ -39,10 +39,10 @@ bool Decoder::decode(std::string_view bytes, std::string& text) {
   return is_sound;
 }
 
-const char* encoding_of(std::string_view line, const char* legacy) {
+const char* encoding_of(std::string_view bytes, const char* legacy) {
   for (const char* name : {"UTF-8", "UTF-32LE", "UTF-32BE", "UTF-16LE", "UTF-16BE"}) {
     std::string text;
-    const bool is_sound = Decoder(name).decode(line, text) && text.find('\0') == std::string::npos;
+    const bool is_sound = Decoder(name).decode(bytes, text) && text.find('\0') == std::string::npos;
     // Nearly any bytes are sound as UTF-16, but only in the right byte order do they end a line or open JSON.
     const bool is_text = text.find_first_of("\n\r{") != std::string::npos || std::string_view(name) == "UTF-8";
     if (text.starts_with("\uFEFF") || (is_sound && is_text)) return name;

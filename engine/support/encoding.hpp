@@ -26,7 +26,7 @@ class Decoder {
   std::size_t unit_;  ///< How many bytes to step over at a fault.
 };
 
-/// The first Unicode encoding in which iconv reads this line as text, or else `legacy`.
-const char* encoding_of(std::string_view line, const char* legacy);
+/// The first Unicode encoding in which iconv reads these bytes as text, or else `legacy`.
+const char* encoding_of(std::string_view bytes, const char* legacy);
 
 }  // namespace gpsr

@@ -88,12 +88,13 @@ bool LineReader::read_more() {
   if (!decoder_ && !is_ascii(least)) {
     const std::size_t end = bytes.find_first_of("\n\r", std::ranges::find_if_not(bytes, is_ascii) - bytes.begin());
     const bool is_old_mac = bytes.find('\n') == std::string_view::npos && end != std::string_view::npos;
-    encoding_ =
-        encoding_of(bytes.substr(0, std::min(end, bytes.size()) + 2), is_old_mac ? "Macintosh" : "Windows-1252");
+    encoding_ = encoding_of(
+        bytes.substr(0, bytes.find('\0') == std::string_view::npos ? std::min(end, bytes.size()) + 1 : bytes.size()),
+        is_old_mac ? "Macintosh" : "Windows-1252");
     decoder_.emplace(encoding_);
   }
   if (decoder_) {
-    decoder_->decode(bytes, text_);
+    is_sound_ = decoder_->decode(bytes, text_) && is_sound_;
   } else {
     text_.append(bytes);
   }

@@ -29,6 +29,8 @@ class LineReader {
   /// Of the line last returned, from 1.
   [[nodiscard]] std::int64_t number() const { return number_; }
   [[nodiscard]] bool is_gzip() const;
+  /// Whether all bytes so far were characters in the encoding.
+  [[nodiscard]] bool is_sound() const { return is_sound_; }
   [[nodiscard]] const std::string& encoding() const { return encoding_; }
 
  private:
@@ -45,6 +47,7 @@ class LineReader {
   std::size_t start_ = 0;
   std::uint64_t unpacked_ = 0;
   std::int64_t number_ = 0;
+  bool is_sound_ = true;
 };
 
 }  // namespace gpsr

@@ -287,13 +287,23 @@ class TableReader {
     add_row(line, cells_);
   }
 
+  /// Whether the first column has had this word before, or is an input of new rows that may have it.
+  [[nodiscard]] bool is_category(std::string_view word) const {
+    const Column& front = table_.columns.front();
+    const auto has_it = [&](const NumberedLine& held) {
+      return split_cells(held.text, grid_.separator).front() == word;
+    };
+    if (std::ranges::count(wanted_.text_names, front.name) > 0) return !is_date_or_time(front.first_text);
+    return std::ranges::any_of(held_, has_it) || front.cells.find(fmt::format("{0}{1}{0}", '\0', word)) != kNotFound;
+  }
+
   /// A remark, or a spreadsheet's total.
   [[nodiscard]] bool may_be_footer() const {
     std::string_view first = cells_.front();
     if (first.empty() || is_digit(first.front()) || std::string_view("-+.$").find(first.front()) != kNotFound)
       return false;
     if (first.ends_with(':')) first.remove_suffix(1);
-    if (is_among(fold(first), "total totals sum mean average")) return true;
+    if (is_among(fold(first), "total totals sum mean average")) return !is_category(first);
     // These are likelier to name a sample, unless they follow one or two such lines.
     if (!held_.empty() && is_among(fold(first), "sd std stdev stddev sem se")) return true;
     if (held_.size() > 1 && is_among(fold(first), "median min max count n")) return true;
@@ -374,6 +384,10 @@ class TableReader {
     skipped(repeats_, "repeated header");
     skipped(footer_, "line", " below the table");
     if (blank_.first < last_line_) skipped(blank_, "blank line");
+    if (!lines_.is_sound()) {
+      table_.warnings.push_back(fmt::format("{}: some bytes are no {}, and were read as \uFFFD. Check data.encoding.",
+                                            table_.file, lines_.encoding()));
+    }
     if (wanted_.every_row && footer_.count > 0) {
       table_.warnings.push_back(
           table_.at(footer_.first, "from here on are totals or remarks, which get no prediction."));

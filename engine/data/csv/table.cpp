@@ -93,12 +93,12 @@ std::vector<bool> Table::complete_rows(std::span<const std::size_t> wanted, Miss
   std::string way_out = R"(Set data.missing to "drop" to skip such rows)";
   if (cell.empty()) fault = "is empty";
   if (first->kind == CellKind::kDate && !is_missing(cell) && !is_numeric(cell)) {
-    way_out = "Check data.date_order, or s" + way_out.substr(1);
+    way_out += ", or check data.date_order";
   } else if (first->kind == CellKind::kNumber && is_numeric(cell)) {
     fault = fmt::format("holds {}, whose decimal mark is not that of the other numbers", quote(cell));
     way_out = "Correct it, or set data.decimal";
   } else if (first->kind == CellKind::kNumber && first->texts > first->numbers()) {
-    way_out = "Most of its cells are text. Correct them, or choose a column of numbers";
+    way_out = first->numbers() > 0 ? way_out + ". Most of its cells are text" : "Choose a column of numbers";
   } else if (!has_header && !is_missing(cell)) {
     way_out += ", or data.header to the line of the column names";
   } else if (2 * first->missing > rows()) {

@@ -46,11 +46,13 @@ end
 )"},
     {"predict_days", R"(
 function y = predict_days(dates, origin)
-  % Of serial date numbers, datetimes, or text that datenum reads.
+  % Of serial date numbers, datetimes, or text such as 2024-03-04 or 2024-03-04 09:30.
   if isnumeric(dates)
     y = double(dates);
   elseif isa(dates, 'datetime')
     y = datenum(dates);
+  elseif any(cellfun(@isempty, regexp(cellstr(dates), '^\d{4}-\d\d-\d\d', 'once')))
+    error('Write dates as 2024-03-04, since another order of day and month could be misread.');
   else
     y = cellfun(@datenum, regexprep(cellstr(dates), '(\d)T(\d)', '$1 $2'));
   end

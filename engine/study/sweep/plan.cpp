@@ -270,6 +270,7 @@ class Planner {
       arm.settings["noise"] = dump(arm.sampling.noise);
       return;
     }
+    table_settings += dump(config["initialization"]["formulas"]);  // Screening keeps their inputs.
     if (!tables_.contains(table_settings)) tables_[table_settings] = load_table(arm.config);
     arm.table = tables_[table_settings];
     arm.settings["data"] = dump(arm.table->hash);

@@ -15,16 +15,21 @@ def write(lab, names, table):
 def test_screening_keeps_a_weak_input_a_pure_product_and_any_that_a_formula_names(lab):
     table = np.random.default_rng(1).uniform(-1, 1, (1000, 3001))
     table[:, -1] = 30 * table[:, 2999] + table[:, 7] * table[:, 1500] + 0.3 * table[:, 2000]
+    table[range(3), range(30, 33)] = np.nan
     write(lab, [f"v{i}_" for i in range(3000)], table)
-    settings = {"stop.generations": 1, "initialization.formulas": [" + ".join(f"v{i}_" for i in range(20, 26))]}
+    settings = {
+        "stop.generations": 1,
+        "data.missing": "drop",
+        "initialization.formulas": [" + ".join(f"v{i}_" for i in range(20, 26))],
+    }
     result = lab.run(settings)
-    inputs = result["config"]["data"]["inputs"]
+    inputs = [variable["column"] for variable in result["variables"]]
     assert {f"v{i}_" for i in (7, 1500, 2000, 2999, *range(20, 26))} <= set(inputs)
-    assert 500 <= len(inputs) <= 506
+    assert 500 <= len(inputs) <= 507
     assert "Of 3000 inputs" in result["warnings"][0]
     assert lab.run(settings | {"stop.generations": 2}, "--resume")["data_hash"] == result["data_hash"]
 
-    named = [f"v{i}_" for i in range(600)]
+    named = [f"v{i}_" for i in range(100, 700)]
     assert len(lab.run({"stop.generations": 1, "data.inputs": named}, output="named")["variables"]) == 600
 
 

@@ -126,6 +126,7 @@ const std::vector<Form> kForms{
     {"Utf16", utf16(u"\uFEFFθ\tb\ty\r\n1.5\t-2\t1200\r\n0.25\t4\t7.5\r\n", false), "UTF-16LE", {"θ", "b"}},
     {"Utf32", "\xFF\xFE\0\0"s + utf32("a,b,y\n" + kRows), "UTF-32LE"},
     {"Utf8WithAStrayByte", "µ,b,y,note\n1.5,-2,1200,caf\xE9\n0.25,4,7.5,ok\n", "", {"µ", "b"}},
+    {"Utf16WithALineEndsByte", utf16(u"上,b,y\n1.5,-2,1200\n0.25,4,7.5", false), "UTF-16LE", {"上", "b"}},
     {"Utf16WithoutAMark", utf16(u"a,b,y\n1.5,-2,1200\n0.25,4,7.5", true), "UTF-16BE"},
 };
 
@@ -242,6 +243,7 @@ TEST(Reader, SettlesTheEncodingLateInAFileThatBeginsAsAscii) {
                                     "4\n");
   EXPECT_EQ(loaded.samples.target.back(), -4);
   EXPECT_THAT(loaded.summary, HasSubstr("Windows-1252"));
+  EXPECT_THAT(load("# µ\nT (\xB0),y\n1,2\n").warnings, ElementsAre(HasSubstr("data.encoding")));
 }
 
 TEST(Reader, TakesTheColumnCalledTargetOrYElseTheLast) {
@@ -322,6 +324,11 @@ TEST(Reader, SettlesTheDecimalMarkLateInAFileOfWholeNumbers) {
 
 TEST(Reader, KeepsRowsWhoseLabelsOnlyLookLikeTotals) {
   EXPECT_EQ(load("kind,x,y\nmax,1,2\nmean,2,4\nmax,3,6\nmean,4,8\n").samples.rows(), 4);
+  EXPECT_EQ(load("kind,x,y\npoor,1,2\naverage,2,4\naverage,3,6\n").samples.rows(), 3);
+  EXPECT_EQ(load("kind,y\npoor,2\naverage,4\naverage,4\npoor,2\naverage,4\n").samples.rows(), 5);
+  test::Scratch scratch;
+  const Wanted wanted{.names = {"kind"}, .every_row = true, .text_names = {"kind"}};
+  EXPECT_EQ(read_table(scratch.write("t.csv", "kind,x\npoor,1\naverage,2\n"), {}, wanted).rows(), 2);
 }
 
 TEST(Reader, FollowsTheConfigOnHeaderSeparatorAndEncoding) {

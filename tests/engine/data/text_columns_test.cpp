@@ -35,7 +35,8 @@ TEST(Dates, AreReadInEverySpelling) {
   for (const char* cell :
        {"2024-09-04", "2024/9/4", "2024.09.04", "4 Sep 2024", "04-SEP-24", "4 september 2024", "Sep 4 2024",
         "September 4th, 2024", "Sept. 4, 2024", "Wed, 04 Sep 2024", "04sep2024", "2024-Sep-04", "2024-09-04T00:00:00Z",
-        "2024-09-04 02:00:00+02:00", "2024-09-03T18:30:00-0530", "4 Sep 2024 12:00 AM", "2024-09-04 00:00:00 UTC"}) {
+        "2024-09-04 02:00:00+02:00", "2024-09-03T18:30:00-0530", "4 Sep 2024 12:00 AM", "2024-09-04 00:00:00 UTC",
+        "2024-09-04T01:00+0100"}) {
     EXPECT_EQ(parser.date(cell, {}), kFourthOfSeptember) << cell;
   }
   for (const char* cell : {"2024-09", "Sep 2024", "09/2024"}) {
@@ -48,8 +49,9 @@ TEST(Dates, AreReadInEverySpelling) {
 }
 
 TEST(Dates, AreNotFoundInOtherText) {
-  for (const char* cell : {"", ":", "2023-02-29", "2024-13-01", "2024", "10-20", "1.2024", "12:30", "May", "Mar-24",
-                           "2024-09-04 noon", "2024-09-04 25:61", "1-2-3-4", "2024-09-045", "1.2.3"}) {
+  for (const char* cell :
+       {"", ":", "2023-02-29", "2024-13-01", "2024", "10-20", "1.2024", "12:30", "May", "Mar-24", "2024-09-04 noon",
+        "2024-09-04 25:61", "2024-09-04 99:00", "1-2-3-4", "2024-09-045", "1.2.3"}) {
     EXPECT_FALSE(DateParser().is_date(cell)) << cell;
   }
 }
@@ -129,6 +131,12 @@ TEST(TextColumns, LeaveRemarksOutBesideADateAndKeepAFirstRowWithoutItsNumber) {
                                             "2024-01-04,3,k,b\n2024-01-05,4,k,\n2024-01-06,5,k,\n2024-01-07,6,k,\n")};
   EXPECT_THAT(test::refusal([&] { load_samples(config); }), HasSubstr(R"(t.csv:2: column "y" is empty)"));
   EXPECT_THAT(*load_samples({.path = config.path, .missing = Missing::kDrop}).config.inputs, ElementsAre("day"));
+}
+
+TEST(TextColumns, AreNotMadeOfReadingsThatAreMostlyCensored) {
+  const std::vector<std::string> cells{"n.d.", "n.d.", "1", "n.d.", "2", "n.d.", "3", "n.d."};
+  EXPECT_THAT(load_cells(cells, {.inputs = {{"c"}}, .missing = Missing::kDrop}).samples.inputs,
+              ElementsAre(ElementsAre(1, 2, 3)));
 }
 
 TEST(TextColumns, LeaveAColumnOfNumbersAloneThoughItBeginsWithGaps) {
