@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "engine/support/strings.hpp"
 #include "kernels/function_info.hpp"
@@ -103,6 +104,11 @@ double DateParser::read_time(std::string_view cell) {
     if (text.ends_with(utc)) text.resize(text.size() - utc.size());
   }
   std::ranges::replace(text, ',', '.');
+  // The library overflows on seconds of twelve digits, and on a minus sign without an offset's hours.
+  const auto digits_after = [&](std::size_t at) {
+    return at == std::string::npos ? 2 : std::strspn(&text[at + 1], "0123456789");
+  };
+  if (digits_after(text.find(':', text.find(':') + 1)) > 2 || digits_after(text.find('-')) < 2) return kNaN;
   for (const char* format :
        {"%6H:%M:%S", "%6H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S %Ez", "%H:%M:%S %z", "%H:%M %Ez", "%H:%M %z"}) {
     date::fields<std::chrono::nanoseconds> read;

@@ -7,7 +7,6 @@
 #include <set>
 #include <utility>
 
-#include "engine/data/csv/cells.hpp"
 #include "engine/data/dates.hpp"
 #include "engine/data/memory.hpp"
 #include "engine/data/screening.hpp"
@@ -217,33 +216,6 @@ void take_inputs(Table& table, const Roles& roles, const std::vector<bool>& kept
   }
 }
 
-/// Held-out rows have no say. An input that one of the `formulas` may name stays.
-void keep_promising_inputs(LoadedSamples& loaded, const RowSplit& split, std::span<const std::string> formulas) {
-  constexpr std::size_t kScreenedRows = 2048;
-  Samples& samples = loaded.samples;
-  const std::size_t all = samples.inputs.size();
-  const auto is_number = [](const Variable& variable) { return variable.kind == CellKind::kNumber; };
-  if (all <= most_inputs(samples.rows()) || !std::ranges::any_of(samples.variables, is_number)) return;
-  std::vector<std::size_t> rows = stratified_rows(samples.rows() - split.held.size(), kScreenedRows);
-  if (!split.held.empty()) rows = take<std::size_t>(split.kept, rows);
-  const std::vector<std::size_t> chosen =
-      screen_inputs(samples.inputs, samples.target, rows, most_inputs(samples.rows()));
-  std::vector<std::vector<double>> inputs = std::exchange(samples.inputs, {});
-  const std::vector<Variable> variables = std::exchange(samples.variables, {});
-  loaded.config.inputs.reset();  // Naming the chosen would bring back the rows that lack only others.
-  for (std::size_t i = 0; i < all; ++i) {
-    const auto names_it = [&](const std::string& formula) {
-      return formula.find(variables[i].symbol) != kNotFound || formula.find(variables[i].column) != kNotFound;
-    };
-    if (!std::ranges::binary_search(chosen, i) && std::ranges::none_of(formulas, names_it)) continue;
-    samples.inputs.push_back(std::move(inputs[i]));
-    samples.variables.push_back(variables[i]);
-  }
-  loaded.warnings.push_back(fmt::format(
-      "Of {} inputs, the search has the {} on which the target depends most. To choose them yourself, set data.inputs.",
-      all, samples.inputs.size()));
-}
-
 std::string summarize(const LoadedSamples& loaded, const Table& table) {
   const DataConfig& config = loaded.config;
   std::string line =
@@ -265,7 +237,7 @@ Table read_table(const DataConfig& config, bool with_all_text) {
   Wanted wanted{.names = names_in(config)};
   // Beside the target, row numbers and the like, text may be all the input that there is.
   if (!config.inputs) wanted.most_numeric = 2 + (config.weights || config.has_sigma() ? 1 : 0);
-  if (with_all_text) wanted.most_numeric = kMaxColumns;
+  if (with_all_text) wanted.most_numeric = SIZE_MAX;
   return read_table(config.path, config.format, wanted);
 }
 

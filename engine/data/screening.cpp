@@ -1,10 +1,13 @@
 #include "engine/data/screening.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 namespace gpsr {
 namespace {
@@ -83,8 +86,12 @@ void subtract_fit(std::span<const double> column, std::span<const std::size_t> r
   }
 }
 
-}  // namespace
+/// How many inputs a search on so many rows can have. It holds a dozen copies of each, and pads short columns.
+std::size_t most_inputs(std::size_t rows) { return 500'000 / std::clamp<std::size_t>(rows, 250, 1000); }
 
+/// The places, in order, of the `count` inputs that the target depends on most on these rows, as far as each shows
+/// alone. It is sure independence screening (Fan and Lv 2008) with a piecewise linear fit, repeated on the residuals
+/// so that a strong input does not hide a weak one. An input that acts only in a product shows in their spread.
 std::vector<std::size_t> screen_inputs(std::span<const std::vector<double>> inputs, std::span<const double> target,
                                        std::span<const std::size_t> rows, std::size_t count) {
   std::vector<std::vector<std::uint8_t>> bins;
@@ -110,6 +117,35 @@ std::vector<std::size_t> screen_inputs(std::span<const std::vector<double>> inpu
   order.resize(std::min(count, order.size()));
   std::ranges::sort(order);
   return order;
+}
+
+}  // namespace
+
+void keep_promising_inputs(LoadedSamples& loaded, const RowSplit& split, std::span<const std::string> formulas) {
+  constexpr std::size_t kScreenedRows = 2048;
+  Samples& samples = loaded.samples;
+  const std::size_t all = samples.inputs.size();
+  const auto is_number = [](const Variable& variable) { return variable.kind == CellKind::kNumber; };
+  if (all <= most_inputs(samples.rows()) || !std::ranges::any_of(samples.variables, is_number)) return;
+  std::vector<std::size_t> rows = stratified_rows(samples.rows() - split.held.size(), kScreenedRows);
+  if (!split.held.empty()) rows = take<std::size_t>(split.kept, rows);
+  const std::vector<std::size_t> chosen =
+      screen_inputs(samples.inputs, samples.target, rows, most_inputs(samples.rows()));
+  std::vector<std::vector<double>> inputs = std::exchange(samples.inputs, {});
+  const std::vector<Variable> variables = std::exchange(samples.variables, {});
+  loaded.config.inputs.reset();  // Naming the chosen would bring back the rows that lack only others.
+  for (std::size_t i = 0; i < all; ++i) {
+    const auto names_it = [&](const std::string& formula) {
+      return formula.find(variables[i].symbol) != std::string::npos ||
+             formula.find(variables[i].column) != std::string::npos;
+    };
+    if (!std::ranges::binary_search(chosen, i) && std::ranges::none_of(formulas, names_it)) continue;
+    samples.inputs.push_back(std::move(inputs[i]));
+    samples.variables.push_back(variables[i]);
+  }
+  loaded.warnings.push_back(fmt::format(
+      "Of {} inputs, the search has the {} on which the target depends most. To choose them yourself, set data.inputs.",
+      all, samples.inputs.size()));
 }
 
 }  // namespace gpsr

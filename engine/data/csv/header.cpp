@@ -270,6 +270,30 @@ bool are_units(const Cells& cells) {
   return 2 * static_cast<std::size_t>(std::ranges::count_if(cells, is_unit)) > count_filled(cells);
 }
 
+void locate_names(std::span<const NumberedLine> head, const Wanted& wanted, FileFormat& format) {
+  if (head.empty() || format.header == 0) return;
+  std::set<std::string> names;
+  for (const std::string& name : wanted.names) names.insert(fold(name));
+  const std::string separators = (format.separator ? std::string(1, *format.separator) : "\t;,|") + kOneColumn;
+  std::ptrdiff_t most = 0;
+  for (auto line = head.begin(), last = format.header ? line + 1 : head.end(); line != last; ++line) {
+    const auto next = std::find_if(line + 1, head.end(), [](const auto& row) { return Grid().is_content(row.text); });
+    if (next == head.end()) return;
+    const bool may_be_one = !wanted.text_names.empty() || is_numeric(trim(next->text));
+    for (const char separator : separators) {
+      const Cells cells = split_cells(line->text, separator);
+      const auto count = std::ranges::count_if(cells, [&](auto cell) { return names.contains(fold(cell)); });
+      const bool fits = separator == kOneColumn
+                            ? may_be_one
+                            : cells.size() > 1 && split_cells(next->text, separator).size() == cells.size();
+      if (count <= most || !fits || std::ranges::any_of(cells, is_numeric)) continue;
+      most = count;
+      format.separator = separator;
+      format.header = line->line;
+    }
+  }
+}
+
 Header find_header(std::span<const NumberedLine> head, const Grid& grid, std::optional<int> line,
                    std::span<const std::string> expected, Table& table) {
   return Finder(head, grid, expected, table).find(line);

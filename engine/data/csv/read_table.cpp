@@ -109,39 +109,12 @@ class TableReader {
     return head;
   }
 
-  /// New rows may have no number at all, so their header is the first line with the most of the wanted names, and is
-  /// split as the next line is.
-  void find_wanted_names(std::span<const NumberedLine>& head) {
-    std::set<std::string> names;
-    for (const std::string& name : wanted_.names) names.insert(fold(name));
-    std::string separators = format_.separator ? std::string(1, *format_.separator) : "\t;,|";
-    separators += kOneColumn;
-    const std::span<const NumberedLine> all = head;
-    std::ptrdiff_t most = 0;
-    const auto last = format_.header && !all.empty() ? all.begin() + 1 : all.end();
-    for (auto line = all.begin(); line != last; ++line) {
-      const auto next = std::find_if(line + 1, all.end(), [](const auto& row) { return Grid().is_content(row.text); });
-      for (const char separator : separators) {
-        const Cells cells = split_cells(line->text, separator);
-        const auto count = std::ranges::count_if(cells, [&](auto cell) { return names.contains(fold(cell)); });
-        if (count <= most || std::ranges::any_of(cells, is_numeric) || (cells.size() == 1 && separator != kOneColumn))
-          continue;
-        if (next == all.end() || split_cells(next->text, separator).size() != cells.size()) continue;
-        if (separator == kOneColumn && wanted_.text_names.empty() && !is_numeric(trim(next->text))) continue;
-        most = count;
-        head = {line, all.end()};
-        format_.separator = separator;
-        format_.header = line->line;
-      }
-    }
-    for (const auto& [line, text] : all.first(all.size() - head.size())) {
-      if (!is_filler(text)) above_.add(line);
-    }
-  }
-
   /// Makes the columns, and returns the part of `head` that is rows.
   std::span<const NumberedLine> lay_out(std::span<const NumberedLine> head) {
-    if (wanted_.every_row && format_.header != 0) find_wanted_names(head);
+    if (wanted_.every_row) locate_names(head, wanted_, format_);
+    for (; !head.empty() && head.front().line < format_.header; head = head.subspan(1)) {
+      if (!is_filler(head.front().text)) above_.add(head.front().line);
+    }
     const bool is_given = format_.header > 0 && !head.empty();
     grid_ = detect_grid(head.subspan(is_given ? 1 : 0), format_.separator);
     if (grid_.width == 0 && !(wanted_.every_row && is_given && format_.separator)) refuse_without_numbers(head);

@@ -61,7 +61,8 @@ TEST(Times, AreSecondsOfADayOrOfADuration) {
       {"13:05", 47100},     {"1:05 PM", 47100},          {"12:00:30 am", 30},          {"0:00:01.25", 1.25},
       {"36:00:00", 129600}, {"1 days 12:00:00", 129600}, {"-1 days +23:00:00", -3600}, {"2 days", 172800}};
   for (const auto& [cell, seconds] : cases) EXPECT_EQ(DateParser().time(cell), seconds) << cell;
-  for (const char* cell : {"", "12", "1:75", "1:00:75", "13:00 PM", "12:30.5", "rainy days", "2 days late"}) {
+  for (const char* cell : {"", "12", "1:75", "1:00:75", "0:00-.5", "1:00:999999999999", "13:00 PM", "12:30.5",
+                           "rainy days", "2 days late"}) {
     EXPECT_THAT(DateParser().time(cell), testing::IsNan()) << cell;
   }
 }
