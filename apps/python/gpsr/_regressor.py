@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import ArrayLike
@@ -105,8 +105,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]  #
         settings = settings_of(self.config, self.max_time, self.random_state)
         columns = split_columns(X)
         validate_data(self, X, y, skip_check_array=True)
-        inputs = settings.get("data.inputs")
-        used = [*inputs, settings.get("data.weights"), settings.get("data.sigma")] if isinstance(inputs, list) else None
+        inputs, others = settings.get("data.inputs"), [settings.get("data.weights"), settings.get("data.sigma")]
+        used = [*inputs, *others] if isinstance(inputs, Iterable) and not isinstance(inputs, str) else None
         table = table_of(columns, getattr(self, "feature_names_in_", None), used)
         add_measurements(table, settings, y, sample_weight, sigma)
         return search(table, config_text(settings), self.verbose)

@@ -218,7 +218,8 @@ class TableReader {
     const auto is_name = [&](std::string_view cell) { return names_.contains(fold(cell)); };
     const bool has_name = std::ranges::any_of(cells, is_name);
     if (is_comment) return cells.size() == least_cells_ && std::ranges::all_of(cells, is_name);
-    return has_name || are_names(cells, 2) || (line > last_line_ + 1 && 2 * table_.stretches.size() < table_.rows());
+    const bool follows_gap = line > last_line_ + 1 && least_cells_ > 1 && 2 * table_.stretches.size() < table_.rows();
+    return has_name || are_names(cells, 2) || follows_gap;
   }
 
   void take(std::int64_t line, std::string_view text) {

@@ -226,6 +226,7 @@ TEST(Reader, KeepsEveryRowForPredictions) {
       {"x,z\n-,-\n2,1\n---,---\n3,1\n-,-\n", "nan 2 nan 3 nan "},
       {"| x | z |\n|---|---|\n| 2 | 1 |\n", "2 "},
       {"x\n1,5\n2,5\n", "1.5 2.5 "},
+      {"x\n1\n2\n3\n4\n\nlow\n5\n", "1 2 3 4 nan nan 5 "},
       {"id;x\nA;\nB;\n", "nan nan "},
       {"id,x\nA,1\nmeasured by Ann\n", "1 "}};
   for (const auto& [file, expected] : cases) {
