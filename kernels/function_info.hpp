@@ -43,6 +43,7 @@ enum class UnitRule : std::uint8_t {
   kProduct,
   kQuotient,
   kPower,  ///< That of the argument, to the `exponent`.
+  kSign,   ///< None, and the argument may have any.
 };
 
 enum class Parity : std::uint8_t { kNone, kEven, kOdd };
@@ -64,6 +65,8 @@ struct FunctionInfo {
   Interval range = {};
   /// Of one argument: it only rises or only falls between its turns and poles. Of two: it rises with both.
   bool is_monotonic = false;
+  /// It is not continuous, so no gradient says where its jumps belong. Its derivative is that between them.
+  bool has_jumps = false;
   double period = 0;
   double turn = kNaN;  ///< A minimum or maximum. With a period, there is one every half period.
   double pole = kNaN;  ///< With a period, there is one every period.

@@ -23,7 +23,12 @@ OpSet set_of(std::span<const Op> ops) {
   return set;
 }
 
-const FunctionInfo& info(Op op) { return kInfos.at(static_cast<int>(op) - kFirstFunction); }
+const FunctionInfo& info(Op op) {
+  static constexpr FunctionInfo kDefinedUnary{.name = "defined", .arity = 1, .notations = {"defined({0})"}};
+  static constexpr FunctionInfo kDefinedBinary{.name = "defined", .arity = 2, .notations = {"defined({0}, {1})"}};
+  if (is_defined(op)) return is_binary(op) ? kDefinedBinary : kDefinedUnary;
+  return kInfos.at(static_cast<int>(op) - kFirstFunction);
+}
 
 std::optional<Op> find_function(std::string_view name) {
   for (const Op op : kFunctions) {

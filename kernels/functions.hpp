@@ -12,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "kernels/function_info.hpp"
 #include "kernels/portability.hpp"
@@ -20,13 +21,15 @@
 // clang-format off
 #define GPSR_FUNCTIONS(X)                                                                      \
   X(Add) X(Sub) X(Mul) X(Div) X(Pow) X(Min) X(Max) X(Neg) X(Inv) X(Square) X(Cube) X(Sqrt) X(Cbrt) \
-  X(Abs) X(Exp) X(Log) X(Sin) X(Cos) X(Tan) X(Asin) X(Acos) X(Atan) X(Sinh) X(Cosh) X(Tanh) X(Relu)
+  X(Abs) X(Exp) X(Log) X(Sin) X(Cos) X(Tan) X(Asin) X(Acos) X(Atan) X(Sinh) X(Cosh) X(Tanh) X(Relu) \
+  X(Step) X(Sign) X(Floor) X(Mod) X(Erf) X(Logistic)
 
 // What `M` takes from <cmath> for a number, and from SLEEF for a vector. The second word picks SLEEF's form for float32,
-// which only searches: u35 (3.5 ULP) where there is one, and else u10. M also has abs, sqrt, exp, log, tanh and pow.
+// which only searches: u35 (3.5 ULP) where there is one, and else u10. M also has abs, sqrt, exp, log, tanh, pow,
+// floor and fmod.
 #define GPSR_LIBRARY_FUNCTIONS(X) \
   X(cbrt, u35) X(sin, u35) X(cos, u35) X(tan, u35) X(asin, u35) X(acos, u35) X(atan, u35) X(sinh, u35) X(cosh, u35) \
-  X(log1p, u10)
+  X(log1p, u10) X(erf, u10)
 // clang-format on
 
 namespace gpsr {
@@ -41,7 +44,11 @@ enum class Op : std::uint8_t {
 #undef GPSR_ENUMERATOR
       kEnd
 };
-inline constexpr int kOpCount = static_cast<int>(Op::kEnd);
+/// The user's definitions follow kEnd: first as functions of one argument, and then of two. Evolution takes each for
+/// one node. The solver never sees one, since they are written out before it.
+inline constexpr int kMaxDefinitions = 16;
+inline constexpr int kFirstDefined = static_cast<int>(Op::kEnd) + 1;
+inline constexpr int kOpCount = kFirstDefined + 2 * kMaxDefinitions;
 inline constexpr int kFirstFunction = static_cast<int>(Op::kAdd);
 
 /// A set of Ops that a kernel can hold.
@@ -71,6 +78,16 @@ inline constexpr Interval kNotNegative{0, kInfinity};
 template <class V>
 GPSR_INLINE V tainted(V value, V argument) {
   return value + argument * 0;
+}
+
+/// `number` in the type of `V`'s elements, since a vector of floats takes no double.
+template <class V>
+GPSR_INLINE constexpr auto scalar_like(double number) {
+  if constexpr (std::is_floating_point_v<V>) {
+    return static_cast<V>(number);
+  } else {
+    return static_cast<std::remove_cvref_t<decltype(V{}[0])>>(number);
+  }
 }
 
 /// Rounded correctly, as a GPU's fast division is not: `sqrt(x/y - 1)` must be valid where x equals y.
@@ -274,6 +291,60 @@ struct Relu {
   GPSR_DERIVATIVE { return a > 0 ? V{} + 1 : V{}; }
 };
 
+struct Step {
+  GPSR_INFO("step", 1, {.sympy = "Heaviside({0})", .python = "_step({0}, xp)", .c = "predict_step({0})",
+                        .fortran = "predict_step({0})", .matlab = "predict_step({0})",
+                        .excel = "AVERAGE(SIGN({0}), 1)"},
+            .alias = "Heaviside", .units = UnitRule::kSign, .range = {0, 1}, .is_monotonic = true, .has_jumps = true);
+  GPSR_VALUE(V a) { return tainted(a > 0 ? V{} + 1 : (a < 0 ? V{} : (V{} + 1) / 2), a); }
+  GPSR_DERIVATIVE { return V{}; }
+};
+
+struct Sign {
+  GPSR_INFO("sign", 1, {.sympy = "sign({0})", .python = "xp.sign({0})", .c = "predict_sign({0})",
+                        .fortran = "predict_sign({0})", .excel = "SIGN({0})", .typeset = "sgn({0})"},
+            .units = UnitRule::kSign, .range = {-1, 1}, .is_monotonic = true, .has_jumps = true, .parity = kOdd);
+  GPSR_VALUE(V a) { return tainted(a > 0 ? V{} + 1 : (a < 0 ? V{} - 1 : V{}), a); }
+  GPSR_DERIVATIVE { return V{}; }
+};
+
+struct Floor {
+  GPSR_INFO("floor", 1, {.sympy = "floor({0})", .python = "xp.floor({0})", .fortran = "predict_floor({0})",
+                         .excel = "INT({0})"},
+            .is_monotonic = true, .has_jumps = true);
+  GPSR_VALUE(V a) { return M::floor(a); }
+  GPSR_DERIVATIVE { return V{}; }
+};
+
+/// With the sign of the divisor, as in Python and SymPy.
+struct Mod {
+  GPSR_INFO("mod", 2, {.sympy = "Mod({0}, {1})", .python = "xp.remainder({0}, {1})", .c = "predict_mod({0}, {1})",
+                       .fortran = "modulo({0}, {1})", .matlab = "predict_mod({0}, {1})", .excel = "MOD({0}, {1})"},
+            .alias = "Mod", .units = kSame, .has_jumps = true);
+  GPSR_VALUE(V a, V b) {
+    const V rest = M::fmod(a, b);
+    return tainted((b < 0 ? -rest : rest) < 0 ? rest + b : rest, b);
+  }
+  GPSR_PARTIAL(left) { return V{} + 1; }
+  GPSR_PARTIAL(right) { return (v - a) / b; }
+};
+
+struct Erf {
+  GPSR_INFO("erf", 1, {.sympy = "erf({0})", .python = "_erf({0}, xp)", .excel = "ERF({0})"}, .range = {-1, 1},
+            .is_monotonic = true, .parity = kOdd);
+  GPSR_VALUE(V a) { return tainted(M::erf(a), a); }
+  GPSR_DERIVATIVE { return M::exp(-a * a) * scalar_like<V>(2 * std::numbers::inv_sqrtpi); }
+};
+
+struct Logistic {
+  GPSR_INFO("logistic", 1, {.sympy = "1/(1 + exp(-{0}))", .python = "1/(1 + xp.exp(-{0}))",
+                            .matlab = "1./(1 + exp(-{0}))", .excel = "1/(1 + EXP(MIN(-({0}), 709)))",
+                            .binding = Binding::kProduct},
+            .range = {0, 1}, .is_monotonic = true);
+  GPSR_VALUE(V a) { return tainted(1 / (1 + M::exp(-a)), a); }
+  GPSR_DERIVATIVE { return v * (1 - v); }
+};
+
 #undef GPSR_INFO
 #undef GPSR_VALUE
 #undef GPSR_DERIVATIVE
@@ -284,15 +355,24 @@ struct Relu {
 
 GPSR_INLINE constexpr bool is_leaf(Op op) { return op <= Op::kLiteral; }
 GPSR_INLINE constexpr bool is_number(Op op) { return op == Op::kConstant || op == Op::kLiteral; }
+GPSR_INLINE constexpr bool is_defined(Op op) { return op > Op::kEnd; }
+/// The place among the user's definitions.
+GPSR_INLINE constexpr int definition_of(Op op) { return (static_cast<int>(op) - kFirstDefined) % kMaxDefinitions; }
+GPSR_INLINE constexpr Op defined_op(int definition, int arguments) {
+  return static_cast<Op>(kFirstDefined + definition + (arguments - 1) * kMaxDefinitions);
+}
+
 /// A scalar, since device code may not read a member of a constexpr struct at run time.
 template <class Function>
 inline constexpr bool kIsBinary = Function::kInfo.arity == 2;
 #define GPSR_IS_BINARY(name) || (kIsBinary<functions::name> && op == Op::k##name)
-GPSR_INLINE constexpr bool is_binary(Op op) { return false GPSR_FUNCTIONS(GPSR_IS_BINARY); }  // NOLINT
+GPSR_INLINE constexpr bool is_binary(Op op) {
+  return static_cast<int>(op) >= kFirstDefined + kMaxDefinitions GPSR_FUNCTIONS(GPSR_IS_BINARY);  // NOLINT
+}
 #undef GPSR_IS_BINARY
 GPSR_INLINE constexpr int arity(Op op) { return static_cast<int>(!is_leaf(op)) + static_cast<int>(is_binary(op)); }
 
-/// Calls `use` with the function's struct in the table, unless `op` is a leaf.
+/// Calls `use` with the function's struct in the table, unless `op` is a leaf or is defined.
 template <class Use>
 GPSR_INLINE void visit_function(Op op, const Use& use) {
 #define GPSR_CASE(name) \
@@ -306,7 +386,7 @@ std::span<const Op> all_functions();
 
 OpSet set_of(std::span<const Op> ops);
 
-/// `op` must not be a leaf.
+/// `op` must not be a leaf. Of a defined function it claims nothing.
 const FunctionInfo& info(Op op);
 
 /// By its name, and not its alias.

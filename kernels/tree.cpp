@@ -58,7 +58,7 @@ TreeView Tree::view() const {
   return {nodes.data(), numbers.data(), static_cast<int>(nodes.size()), static_cast<int>(numbers.size())};
 }
 
-void validate(const Tree& tree, int variables) {
+void validate(const Tree& tree, int variables, const OpSet& defined) {
   check_size(tree.nodes.size());
   const int constants = tree.constant_count();
   if (constants > kMaxConstants) {
@@ -71,7 +71,8 @@ void validate(const Tree& tree, int variables) {
   }
   for (int i = 0; i < size; ++i) {
     const Node node = tree.nodes[i];
-    if (node.op >= Op::kEnd || node.length == 0 || node.length != subtree_length(tree.nodes, i, node.op)) {
+    const bool is_known = node.op < Op::kEnd || (static_cast<int>(node.op) < kOpCount && defined.has(node.op));
+    if (!is_known || node.length == 0 || node.length != subtree_length(tree.nodes, i, node.op)) {
       throw InputError(fmt::format("node {} does not end a subtree of the length that it states", i));
     }
     if (node.op == Op::kVariable && node.index >= variables) {

@@ -51,7 +51,7 @@ struct Tree {
 };
 
 /// Throws InputError, naming the cause, unless `tree` is one whole expression within the limits above that reads
-/// no column past `variables`.
-void validate(const Tree& tree, int variables);
+/// no column past `variables`, and calls no defined function but those in `defined`.
+void validate(const Tree& tree, int variables, const OpSet& defined = {});
 
 }  // namespace gpsr

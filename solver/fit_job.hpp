@@ -23,7 +23,8 @@ struct FitJob {
 
   static constexpr int kLeastRowsPerConstant = 10;  ///< Of a sample that a fit starts on.
   static constexpr T kLeastStep = 1e-6;
-  static constexpr int kMostRepeats = 2;  ///< Of a pass whose linear scaling has not settled.
+  static constexpr int kMostRepeats = 2;      ///< Of a pass whose linear scaling has not settled.
+  static constexpr int kMostNewtonSteps = 5;  ///< The same where a likelihood's scaling is first found.
 
   /// The tree's numbers are the point on trial.
   struct Memory : PassMemory<T, Cap> {
@@ -151,10 +152,13 @@ struct FitJob {
       memory.raw_diagonal[k] = memory.gram[triangle(linear + k + 1) - 1];
       is_column_invalid |= !is_finite(memory.raw_diagonal[k]);
     }
-    const Projection<T> projection = project<Lanes>(memory.gram, linear + constants + 1, linear, request.scaling);
+    const bool is_likelihood = task.options.loss.is_likelihood();
+    const int most_repeats = is_likelihood && opens_stage ? kMostNewtonSteps : kMostRepeats;
+    const Projection<T> projection =
+        project<Lanes>(memory.gram, linear + constants + 1, linear, request.scaling, is_likelihood);
 
     const bool needs_zero_guard = Lanes::any(is_column_invalid) && is_finite(projection.loss) && !request.zero_guard;
-    if ((needs_zero_guard || (!projection.is_settled && repeats < kMostRepeats)) && spare_passes > 0) {
+    if ((needs_zero_guard || (!projection.is_settled && repeats < most_repeats)) && spare_passes > 0) {
       request.zero_guard |= needs_zero_guard;
       ++repeats;
       --spare_passes;

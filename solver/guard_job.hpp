@@ -15,7 +15,7 @@ struct GuardJob : ScoreJob<double> {
   Phase phase;
   bool is_stopped_short;  ///< The untried step did harm, so the proposal is the point before it.
 
-  GPSR_INLINE static int most_passes(const SolverOptions& /*options*/) { return 4 * kScorePasses; }
+  GPSR_INLINE static int most_passes(const SolverOptions& options) { return 4 * score_passes(options.loss); }
 
   GPSR_INLINE static bool is_for(const Task& task, int tree) {
     return task.includes(tree) &&
@@ -31,7 +31,7 @@ struct GuardJob : ScoreJob<double> {
 
   template <class Lanes>
   GPSR_INLINE bool advance(const Task& task, Memory& memory) {
-    if (!absorb<Lanes>(memory)) return true;
+    if (!absorb<Lanes>(task, memory)) return true;
     const std::int64_t rows = task.datasets[request.dataset].all_rows.rows;
     bool is_accepted = true;
     if (phase == Phase::kUntried) {

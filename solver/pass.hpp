@@ -53,6 +53,30 @@ GPSR_INLINE void reweight(const Loss& loss, const Tile<Lanes>& residual, Tile<La
   });
 }
 
+/// The same under a likelihood, for the weights in the spare slot. It also puts the working residuals in their slot.
+/// Out of line, it costs the other losses no registers.
+template <class Lanes>
+GPSR_OUTLINE typename Lanes::Pack reweight_by_likelihood(Loss loss, bool is_scaled,
+                                                         LinearScaling<typename Lanes::Scalar> scaling,
+                                                         const Tile<Lanes>& observed, Tile<Lanes>* slots) {
+  typename Lanes::Pack remainder{};
+  const bool is_first = is_scaled && scaling.scale == 0 && scaling.offset == 0;
+  loss.visit([&]<class Entry>(Entry) GPSR_LAMBDA {
+    if constexpr (Likelihood<Entry>) {
+      GPSR_SHORT_FOR (int p = 0; p < Lanes::kPacks; ++p) {
+        const auto y = observed.pack[p];
+        const auto model =
+            is_scaled ? scaling.scale * slots[kValue].pack[p] + scaling.offset : slots[kResidual].pack[p] + y;
+        const auto row = working_row<Entry, typename Lanes::Math>(model, y, loss.has_link, is_first);
+        remainder += slots[kSpare].pack[p] * (row.loss - row.weight * row.residual * row.residual);
+        slots[kSpare].pack[p] *= row.weight;
+        slots[kResidual].pack[p] = row.residual;
+      }
+    }
+  });
+  return remainder;
+}
+
 template <class Lanes, class Cap>
 GPSR_INLINE void pass_inline(const Task& task, const LoadedTree<typename Lanes::Scalar, Cap>& tree,
                              const Request<typename Lanes::Scalar>& request, std::int64_t begin, std::int64_t end,
@@ -66,7 +90,7 @@ GPSR_INLINE void pass_inline(const Task& task, const LoadedTree<typename Lanes::
   const LinearScaling<T> scaling = request.scaling;
   const int count = code.column_count();
   const int dense = task.options.method == Method::kGradientDescent ? code.linear : count;
-  const bool is_robust = task.options.loss.is_robust();
+  const bool is_reweighted = task.options.loss.is_robust() || task.options.loss.is_likelihood();
   load_numbers(slots, tree.numbers, code.program.numbers);
 
   typename GramSums<Lanes, Cap>::Rest rest;
@@ -96,11 +120,18 @@ GPSR_INLINE void pass_inline(const Task& task, const LoadedTree<typename Lanes::
 
       Tile<Lanes> weight;
       assign(weight, Lanes::read_only(tile_at<Lanes>(frame.inputs + weights)));
-      if (is_robust) reweight(task.options.loss, slots[kResidual], weight, remainder);
+      if (is_reweighted && task.options.loss.is_robust()) {
+        reweight(task.options.loss, slots[kResidual], weight, remainder);
+      } else if (is_reweighted) {
+        assign(slots[kSpare], weight);
+        remainder += reweight_by_likelihood(task.options.loss, code.linear > 0, scaling,
+                                            tile_at<Lanes>(frame.inputs + target), slots);
+        assign(weight, slots[kSpare]);
+      }
       sums.add_tile(frame, code.columns, weight);
     }
     sums.reduce(chunk == begin, gram);
-    const T excess = is_robust ? Lanes::sum(remainder) : 0;
+    const T excess = is_reweighted ? Lanes::sum(remainder) : 0;
     if (Lanes::rank() == 0) gram[triangle(count)] = chunk == begin ? excess : gram[triangle(count)] + excess;
     if (is_invalid || (chunk + rows < end && Lanes::any(task.is_cancelled()))) return;
   }

@@ -28,9 +28,9 @@ struct Capacity {
 using AnyFit = Capacity<kMaxNodes, kMaxNumbers, kMaxConstants, true>;
 using AnyScore = Capacity<kMaxNodes, kMaxNumbers, 0, false>;
 
-/// A compiled tree. A pass of it gives the weighted Gram matrix of its columns, packed, and after that what a robust
-/// loss adds to the last entry. The columns are: 1 if there is an offset, the tree less its pivot if there is a scale,
-/// the tree's derivative for each constant, and the residual.
+/// A compiled tree. A pass of it gives the weighted Gram matrix of its columns, packed, and after that what any
+/// loss but the square adds to the last entry. The columns are: 1 if there is an offset, the tree less its pivot if
+/// there is a scale, the tree's derivative for each constant, and the residual.
 template <class Cap>
 struct alignas(16) Code {
   using Tape = Compiler<Cap::kNodes, Cap::kNumbers, Cap::kTaped>;

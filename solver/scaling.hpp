@@ -30,7 +30,8 @@ struct Projection {
 /// Moves `scaling` to its optimum, and projects it out of the rest of `gram`. `linear` is how many of a and b are
 /// solved for. Every thread of the group must call it, each with its own `scaling`.
 template <class Lanes, class T>
-GPSR_INLINE Projection<T> project(T* gram, int count, int linear, LinearScaling<T>& scaling) {
+GPSR_INLINE Projection<T> project(T* gram, int count, int linear, LinearScaling<T>& scaling,
+                                  bool is_likelihood = false) {
   // The relative rounding error of a sum in `gram`.
   constexpr T kRounding = 16 * kEpsilon<T>;
   // A difference below this share of its terms has lost too many digits, and is taken again in another pass.
@@ -43,7 +44,7 @@ GPSR_INLINE Projection<T> project(T* gram, int count, int linear, LinearScaling<
   const T* const residual_row = gram + triangle(count - 1);
   const T before = residual_row[count - 1];
   const T remainder = gram[triangle(count)];
-  if (linear == 0 || !is_finite(before)) return {before + remainder, true};
+  if (linear == 0 || !is_finite(before)) return {before + remainder < 0 ? 0 : before + remainder, true};
   const int value = linear - 1;
   const T raw_squares = gram[triangle(value) + value];
   if (!is_finite(raw_squares)) return {raw_squares, true};
@@ -69,6 +70,12 @@ GPSR_INLINE Projection<T> project(T* gram, int count, int linear, LinearScaling<
   }
 
   const T squares = residual_row[count - 1] < 0 ? 0 : residual_row[count - 1];
+  if (is_likelihood) {
+    // The correction was one step of Newton's method, whose gain is to be trusted only if it is small.
+    const T deviance = before + remainder < 0 ? 0 : before + remainder;
+    const bool is_settled = is_centred && before - squares <= (1 - kSettledShare) * deviance;
+    return {is_settled ? deviance - (before - squares) : deviance, is_settled};
+  }
   if (!is_centred || squares < kCancellation * before) {
     // If a or b was far too large, the correction leaves its rounding error, of which each pass would shed only a few
     // digits. So one whose whole effect is below that error restarts from zero.

@@ -35,7 +35,7 @@ struct ScoreJob {
   T loss;
   int passes;
 
-  GPSR_INLINE static int most_passes(const SolverOptions& /*options*/) { return kScorePasses; }
+  GPSR_INLINE static int most_passes(const SolverOptions& options) { return score_passes(options.loss); }
   GPSR_INLINE static bool is_for(const Task& task, int tree) { return task.includes(tree); }
 
   template <class Lanes>
@@ -50,7 +50,7 @@ struct ScoreJob {
 
   template <class Lanes>
   GPSR_INLINE bool advance(const Task& task, Memory& memory) {
-    if (!absorb<Lanes>(memory)) return true;
+    if (!absorb<Lanes>(task, memory)) return true;
     if (Lanes::rank() != 0) return false;
     Fit& fit = task.fits[request.tree];
     report(fit, loss, task.datasets[request.dataset].all_rows.weight, request.scaling);
@@ -64,12 +64,13 @@ struct ScoreJob {
 
   /// Takes in a pass. True when `loss` is final.
   template <class Lanes>
-  GPSR_INLINE bool absorb(Memory& memory) {
+  GPSR_INLINE bool absorb(const Task& task, Memory& memory) {
     const Code<Room>& code = memory.tree.code;
     work += request.rows * code.program.size;
-    const Projection<T> projection = project<Lanes>(memory.gram, code.column_count(), code.linear, request.scaling);
+    const Projection<T> projection = project<Lanes>(memory.gram, code.column_count(), code.linear, request.scaling,
+                                                    task.options.loss.is_likelihood());
     loss = projection.loss;
-    return projection.is_settled || ++passes == kScorePasses;
+    return projection.is_settled || ++passes == score_passes(task.options.loss);
   }
 };
 

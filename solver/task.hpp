@@ -29,8 +29,9 @@ struct Stage {
 
 /// A fit takes at most this many passes beyond its iterations: the first of each stage, and repeats.
 inline constexpr int kExtraPasses = 14;
-/// A score takes at most this many, and the guard as many for each of its four.
-inline constexpr int kScorePasses = 4;
+/// A score takes at most this many, and the guard as many for each of its four. Under a likelihood each is a step of
+/// Newton's method.
+GPSR_INLINE int score_passes(const Loss& loss) { return loss.is_likelihood() ? 8 : 4; }
 
 /// The trees of one call may be on so many different datasets.
 inline constexpr int kMaxDatasets = 2;

@@ -106,7 +106,7 @@ int lead(const RunArguments& options, Cluster& cluster, Console& console) {
   const std::optional<Checkpoint> checkpoint = options.resume ? find_checkpoint(config, console) : std::nullopt;
   if (checkpoint) config = resumed_config(*checkpoint, [&](const Config& base) { return configure(options, base); });
   const auto before_loading = std::chrono::steady_clock::now();
-  const LoadedSamples data = load_samples(config.data, config.starting_formulas.value_or(std::vector<std::string>()));
+  const LoadedSamples data = load_samples(config.data, config.typed_formulas());
   const std::chrono::duration<double> loading = std::chrono::steady_clock::now() - before_loading;
   config.data = data.config;
   if (checkpoint) check_same_data(*checkpoint, data);

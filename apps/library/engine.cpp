@@ -26,8 +26,7 @@ RunHooks private_hooks(const engine::Hooks& hooks) {
 
 engine::Result search(Table table, Config config, const engine::Hooks& hooks) {
   config.data.path.clear();
-  const LoadedSamples data =
-      load_samples(std::move(table), config.data, config.starting_formulas.value_or(std::vector<std::string>()));
+  const LoadedSamples data = load_samples(std::move(table), config.data, config.typed_formulas());
   config.data = data.config;
 
   RunHooks own = private_hooks(hooks);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/data/options.hpp"
+#include "engine/formula/definitions.hpp"
 #include "operators/settings.hpp"
 #include "solver/options.hpp"
 
@@ -36,6 +37,7 @@ struct ConstantsConfig {
   Damping damping = Damping::kAdaptive;
   int iterations = 10;
   double learning_rate = 0.01;
+  bool are_dimensionless = false;
 };
 
 struct StopConfig {
@@ -50,6 +52,19 @@ struct StopConfig {
 
 /// The time limit of a run that names none of `seconds`, `generations` and `evaluations`.
 inline constexpr double kDefaultSeconds = 30;
+
+/// Inputs go by their columns' names.
+struct ConstraintsConfig {
+  std::vector<std::string> increasing;
+  std::vector<std::string> decreasing;
+  Interval range;
+  std::vector<std::pair<std::string, Interval>> domain;  ///< An infinite end stands for that of the data.
+
+  [[nodiscard]] bool is_set() const {
+    return !increasing.empty() || !decreasing.empty() || range.low > -kInfinity || range.high < kInfinity ||
+           !domain.empty();
+  }
+};
 
 enum class Pick : std::uint8_t { kEvidence, kValidation, kAccuracy };
 
@@ -77,7 +92,10 @@ FunctionWeights default_functions();
 
 struct Config {
   DataConfig data;
+  Definitions definitions;
   FunctionWeights functions = default_functions();
+  std::optional<std::string> outer_form;  ///< The key `template`.
+  ConstraintsConfig constraints;
   Limits limits;
   std::optional<LossKind> loss;          ///< None is "auto": squares, weighted to suit the noise that the data shows.
   std::optional<double> loss_threshold;  ///< Of a robust loss, in the target's units. None is "auto".
@@ -102,6 +120,8 @@ struct Config {
   std::optional<std::string> preset;
   Experimental experimental;
 
+  /// The formulas that the user typed, whose inputs must not be screened out.
+  [[nodiscard]] std::vector<std::string> typed_formulas() const;
   [[nodiscard]] LossKind loss_kind() const { return loss.value_or(LossKind::kSquared); }
 };
 

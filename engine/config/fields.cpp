@@ -75,17 +75,69 @@ int read_choice(const Json& value, const std::vector<std::string>& names) {
   return static_cast<int>(found - names.begin());
 }
 
-Op read_function(const Json& name) {
-  if (const std::optional<Op> op = find_function(word(name))) return *op;
+/// Those of the table, and the definitions that a tree can hold, each with its name.
+std::vector<std::pair<Op, std::string>> named_functions(const Definitions& definitions) {
+  std::vector<std::pair<Op, std::string>> functions;
+  for (const Op op : all_functions()) functions.emplace_back(op, info(op).name);
+  for (const Op op : ops_of(definitions)) functions.emplace_back(op, definitions[definition_of(op)].name);
+  return functions;
+}
+
+Op read_function(const Json& name, const Definitions& definitions) {
   std::vector<std::string> names;
   std::string known;
-  for (const Op op : all_functions()) known += " " + names.emplace_back(info(op).name);
+  for (const auto& [op, own] : named_functions(definitions)) {
+    if (name == own) return op;
+    known += " " + names.emplace_back(own);
+  }
+  if (const std::optional<Op> op = find_function(word(name))) return *op;
+  for (const Definition& definition : definitions) {
+    if (name != definition.name) continue;
+    throw BadValue(
+        fmt::format("names {}, which has {}. The search takes functions of one or two. Call it in \"template\"",
+                    quote(definition.name), count_of(definition.arguments.size(), "argument")));
+  }
   const std::string typed = name.is_string() ? word(name) : dump(name);
   const std::optional<std::string> near = typed == "^" || typed == "**" ? "pow"
                                           : typed == "ln"               ? "log"
                                                                         : nearest(typed, names);
   throw BadValue(fmt::format("names the unknown function {}.{} The functions are{}", quote(typed),
                              near ? " Did you mean " + quote(*near) + "?" : "", known));
+}
+
+Interval read_interval(const Json& value) {
+  const std::string wanted = "two numbers in rising order, such as [0, 60], or null for either";
+  if (!value.is_array() || value.size() != 2) refuse(value, wanted);
+  const auto end = [&](const Json& entry, double none) {
+    if (!entry.is_null() && !is_within(as_number(entry), {-kInfinity})) refuse(value, wanted);
+    return entry.is_null() ? none : *as_number(entry);
+  };
+  const Interval ends{end(value[0], -kInfinity), end(value[1], kInfinity)};
+  if (ends.low >= ends.high) refuse(value, wanted);
+  return ends;
+}
+
+Json interval_json(Interval ends) {
+  return Json::array(
+      {std::isinf(ends.low) ? Json() : Json(ends.low), std::isinf(ends.high) ? Json() : Json(ends.high)});
+}
+
+std::vector<std::string> read_texts(const Json& value) {
+  if (!value.is_array() || value.empty() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string))) {
+    refuse(value, R"(a list of names in quotes, such as ["a", "b"])");
+  }
+  return value.get<std::vector<std::string>>();
+}
+
+/// The members of an object of texts. A number counts as its text, and null as no members.
+std::vector<std::pair<std::string, std::string>> read_pairs(const Json& value, const std::string& wanted) {
+  if (!value.is_object() && !value.is_null()) refuse(value, wanted);
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const auto& item : value.items()) {
+    if (!item.value().is_string() && !item.value().is_number()) refuse(value, wanted);
+    pairs.emplace_back(item.key(), item.value().is_string() ? item.value().get<std::string>() : dump(item.value()));
+  }
+  return pairs;
 }
 
 /// A member whose none is written as `none`, which is null or "auto".
@@ -173,13 +225,68 @@ Field column_or_number(std::variant<std::monostate, std::string, double>& member
           }};
 }
 
-Field texts(std::optional<std::vector<std::string>>& member) {
-  return optional_field(member, nullptr, [](const Json& value) {
-    if (!value.is_array() || value.empty() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string))) {
-      refuse(value, R"(a list of names in quotes, such as ["a", "b"])");
-    }
-    return value.get<std::vector<std::string>>();
-  });
+Field texts(std::optional<std::vector<std::string>>& member) { return optional_field(member, nullptr, read_texts); }
+
+Field names(std::vector<std::string>& member) {
+  return {[&member](const Json& value) {
+            member = value.empty() ? std::vector<std::string>() : read_texts(value.is_string() ? Json{value} : value);
+          },
+          [&member](Json& out) { out = member; }};
+}
+
+Field target(DataConfig& member) {
+  const auto read = [&member](const Json& value) {
+    member.targets = value.is_array() ? read_texts(value) : std::vector<std::string>();
+    text(member.target).read(value.is_array() ? Json() : value);
+  };
+  const auto write = [&member](Json& out) {
+    text(member.target).write(out);
+    if (!member.target && !member.targets.empty()) out = member.targets;
+  };
+  return {read, write, Field::Kind::kTextOrList};
+}
+
+Field units(UnitsConfig& member) {
+  const auto read = [&member](const Json& value) {
+    member = {.is_in_header = word(value) == "header"};
+    if (!member.is_in_header) member.of_columns = read_pairs(value, R"("header" or units such as {"speed": "km/h"})");
+  };
+  const auto write = [&member](Json& out) {
+    out = member.is_in_header ? Json("header") : Json::object();
+    for (const auto& [column, unit] : member.of_columns) out[column] = unit;
+  };
+  return {read, write};
+}
+
+Field definitions(Definitions& member) {
+  const auto read = [&member](const Json& value) {
+    member = parse_definitions(read_pairs(value, R"json(functions such as {"bump(u)": "exp(-u**2)"})json"));
+  };
+  const auto write = [&member](Json& out) {
+    out = Json::object();
+    for (const Definition& definition : member) out[definition.head] = definition.text;
+  };
+  return {read, write};
+}
+
+Field interval(Interval& member) {
+  return {[&member](const Json& value) { member = value.is_null() ? Interval{} : read_interval(value); },
+          [&member](Json& out) {
+            out = std::isinf(member.low) && std::isinf(member.high) ? Json() : interval_json(member);
+          }};
+}
+
+Field named_intervals(std::vector<std::pair<std::string, Interval>>& member) {
+  const auto read = [&member](const Json& value) {
+    if (!value.is_object() && !value.is_null()) refuse(value, R"(ranges such as {"x": [0, 60]})");
+    member.clear();
+    for (const auto& item : value.items()) member.emplace_back(item.key(), read_interval(item.value()));
+  };
+  const auto write = [&member](Json& out) {
+    out = Json::object();
+    for (const auto& [name, ends] : member) out[name] = interval_json(ends);
+  };
+  return {read, write};
 }
 
 Field path(std::filesystem::path& member) {
@@ -217,59 +324,60 @@ Field character(std::optional<char>& member, std::string allowed) {
   return {read, [&member, name_of](Json& out) { out = member ? name_of(*member) : "auto"; }, Field::Kind::kText};
 }
 
-Field function_weights(FunctionWeights& member) {
-  const auto read = [&member](const Json& value) {
+Field function_weights(FunctionWeights& member, const Definitions& definitions) {
+  const auto read = [&member, &definitions](const Json& value) {
     if (!value.is_structured()) refuse(value, R"(a list such as ["+", "sin"] or weights such as {"+": 1, "sin": 0.5})");
     member = {};
     for (const auto& item : value.items()) {
-      const Op op = read_function(value.is_array() ? item.value() : Json(item.key()));
+      const Op op = read_function(value.is_array() ? item.value() : Json(item.key()), definitions);
       const std::optional<double> weight = value.is_array() ? 1 : as_number(item.value());
-      if (!is_within(weight, {0, 1e6})) refuse(item.value(), "a weight from 0 to 1000000 for " + quote(info(op).name));
+      if (!is_within(weight, {0, 1e6})) refuse(item.value(), "a weight from 0 to 1000000 for " + quote(item.key()));
       member[static_cast<int>(op)] = *weight;
     }
   };
-  const auto write = [&member](Json& out) {
+  const auto write = [&member, &definitions](Json& out) {
     out = Json::object();
-    for (const Op op : all_functions()) {
-      if (member[static_cast<int>(op)] > 0) out[info(op).name] = member[static_cast<int>(op)];
+    for (const auto& [op, name] : named_functions(definitions)) {
+      if (member[static_cast<int>(op)] > 0) out[name] = member[static_cast<int>(op)];
     }
   };
   return {read, write};
 }
 
-Field function_costs(Limits& member) {
-  const auto read = [&member](const Json& value) {
+Field function_costs(Limits& member, const Definitions& definitions) {
+  const auto read = [&member, &definitions](const Json& value) {
     if (!value.is_object()) refuse(value, R"(costs such as {"sin": 3})");
     std::ranges::fill(member.extra_cost, 0);
     for (const auto& item : value.items()) {
-      member.extra_cost[static_cast<int>(read_function(item.key()))] = read_whole<int>(item.value(), {1, 100}) - 1;
+      const Op op = read_function(item.key(), definitions);
+      member.extra_cost[static_cast<int>(op)] = read_whole<int>(item.value(), {1, 100}) - 1;
     }
   };
-  const auto write = [&member](Json& out) {
+  const auto write = [&member, &definitions](Json& out) {
     out = Json::object();
-    for (const Op op : all_functions()) {
-      if (const int extra = member.extra_cost[static_cast<int>(op)]; extra > 0) out[info(op).name] = 1 + extra;
+    for (const auto& [op, name] : named_functions(definitions)) {
+      if (const int extra = member.extra_cost[static_cast<int>(op)]; extra > 0) out[name] = 1 + extra;
     }
   };
   return {read, write};
 }
 
-Field forbidden_nesting(Limits& member) {
-  const auto read = [&member](const Json& value) {
+Field forbidden_nesting(Limits& member, const Definitions& definitions) {
+  const auto read = [&member, &definitions](const Json& value) {
     if (!value.is_object()) refuse(value, R"(lists such as {"sin": ["sin", "cos"]})");
     std::ranges::fill(member.forbidden_inside, OpSet{});
     for (const auto& item : value.items()) {
-      OpSet& forbidden = member.forbidden_inside[static_cast<int>(read_function(item.key()))];
+      OpSet& forbidden = member.forbidden_inside[static_cast<int>(read_function(item.key(), definitions))];
       if (!item.value().is_array()) refuse(item.value(), "a list of functions for " + quote(item.key()));
-      for (const Json& name : item.value()) forbidden.add(read_function(name));
+      for (const Json& name : item.value()) forbidden.add(read_function(name, definitions));
     }
   };
-  const auto write = [&member](Json& out) {
+  const auto write = [&member, &definitions](Json& out) {
     out = Json::object();
-    for (const Op outer : all_functions()) {
-      for (const Op inner : all_functions()) {
-        if (member.forbidden_inside[static_cast<int>(outer)].has(inner))
-          out[info(outer).name].push_back(info(inner).name);
+    const std::vector<std::pair<Op, std::string>> functions = named_functions(definitions);
+    for (const auto& [outer, outer_name] : functions) {
+      for (const auto& [inner, inner_name] : functions) {
+        if (member.forbidden_inside[static_cast<int>(outer)].has(inner)) out[outer_name].push_back(inner_name);
       }
     }
   };

@@ -24,7 +24,7 @@ class BadValue : public std::runtime_error {
 struct Field {
   std::function<void(const Json&)> read;  ///< Throws BadValue.
   std::function<void(Json&)> write;
-  enum class Kind : std::uint8_t { kValue, kText, kPath } kind = Kind::kValue;
+  enum class Kind : std::uint8_t { kValue, kText, kTextOrList, kPath } kind = Kind::kValue;
 };
 
 /// The numbers allowed, ends included unless `above` is set.
@@ -59,9 +59,21 @@ Field preset(std::optional<std::string>& member);
 Field text_or_auto(std::optional<std::string>& member);
 /// One of the `allowed` characters, "tab", "space" or "auto".
 Field character(std::optional<char>& member, std::string allowed);
-Field function_weights(FunctionWeights& member);
-Field function_costs(Limits& member);
-Field forbidden_nesting(Limits& member);
+// These may name the definitions, which must have been read before them.
+Field function_weights(FunctionWeights& member, const Definitions& definitions);
+Field function_costs(Limits& member, const Definitions& definitions);
+Field forbidden_nesting(Limits& member, const Definitions& definitions);
+
+/// A name, or a list of them.
+Field target(DataConfig& member);
+Field units(UnitsConfig& member);
+Field definitions(Definitions& member);
+/// A list of names, which may be empty.
+Field names(std::vector<std::string>& member);
+/// [low, high], where null leaves an end open.
+Field interval(Interval& member);
+Field named_intervals(std::vector<std::pair<std::string, Interval>>& member);
+
 Field device(DeviceChoice& member);
 
 /// One of `names`, which is known by its place in them.

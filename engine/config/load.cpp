@@ -44,7 +44,9 @@ class ConfigBuilder {
     if (!change.verbatim && Json::accept(change.value)) {
       value = parse_json(change.value, change.origin.place);
       // A column or a folder may be called 2024.
-      if (key != nullptr && key->field.kind != Kind::kValue && !value.is_string() && !value.is_null()) {
+      const bool is_list = key != nullptr && key->field.kind == Kind::kTextOrList && value.is_array() &&
+                           !value.empty() && value.front().is_string();
+      if (key != nullptr && key->field.kind != Kind::kValue && !value.is_string() && !value.is_null() && !is_list) {
         value = change.value;
       }
     }
@@ -62,8 +64,16 @@ class ConfigBuilder {
       apply_paper_preset(config_);
       switch_off_experiments();
     }
-    for (const Setting& setting : settings_) apply(setting);
+    const auto is_definition = [](const Setting& setting) { return setting.key.starts_with("definitions"); };
+    if (std::ranges::any_of(settings_, is_definition)) apply_definitions(is_definition);
+    for (const Setting& setting : settings_) {
+      if (!is_definition(setting)) apply(setting);
+    }
+    config_.data.target_kind = config_.loss == LossKind::kLogistic  ? TargetKind::kYesOrNo
+                               : config_.loss == LossKind::kPoisson ? TargetKind::kCount
+                                                                    : TargetKind::kNumber;
     check_together();
+    check_knowledge();
     return config_;
   }
 
@@ -101,7 +111,9 @@ class ConfigBuilder {
     }
     const std::vector<std::string> inside = children(name);
     if (name.empty() || inside.empty()) fail(origin, fmt::format("unknown key {}. {}", quote(name), suggest(name)));
-    if (!value.is_object()) {
+    if (name == "constraints" && value.is_null()) {
+      for (const std::string& key : inside) add(name + "." + key, value, origin);
+    } else if (!value.is_object()) {
       fail(origin, fmt::format("{} must be an object with keys among {}.", quote(name), quote_all(inside, "and")));
     }
     for (const auto& item : value.items()) add(name + "." + item.key(), item.value(), origin);
@@ -148,7 +160,22 @@ class ConfigBuilder {
       key->field.read(value);
     } catch (const fields::BadValue& error) {
       fail(*setting.origin, fmt::format("{} {}.", quote(key->name), error.what()));
+    } catch (const InputError& error) {
+      fail(*setting.origin, fmt::format("{}: {}", quote(key->name), error.what()));
     }
+  }
+
+  /// Other keys know a definition by its place, so what the base says of its own is carried over by name.
+  void apply_definitions(const auto& is_definition) {
+    std::vector<Setting> carried;
+    for (const char* name : {"functions", "limits.costs", "limits.forbid_inside"}) {
+      if (std::ranges::count(settings_, name, &Setting::key) > 0) continue;
+      find(name)->field.write(carried.emplace_back(name, Json(), settings_.front().origin).value);
+    }
+    for (const Setting& setting : settings_) {
+      if (is_definition(setting)) apply(setting);
+    }
+    for (const Setting& setting : carried) apply(setting);
   }
 
   static std::string resolve(const std::string& path, const std::filesystem::path& folder) {
@@ -196,6 +223,29 @@ class ConfigBuilder {
       fail_at("population.", fmt::format(R"("population.size" is {}, too few for 2 trees on each of {}. )"
                                          R"(Raise it, or lower "population.islands".)",
                                          *size, count_of(*islands, "island")));
+    }
+  }
+
+  void check_knowledge() const {
+    const auto refuse_both = [&](bool is_so, const char* first, const std::string& second, const char* cause) {
+      if (is_so) fail_at(first, fmt::format("{} and {} cannot be combined: {}.", quote(first), second, cause));
+    };
+    const bool is_dimensionless = config_.constants.are_dimensionless;
+    refuse_both(config_.data.has_sigma() && Loss{config_.loss_kind()}.is_likelihood(), "data.sigma",
+                fmt::format(R"(the "loss" "{}")", info(config_.loss_kind()).name),
+                "both say how large the noise is. Keep one");
+    refuse_both(config_.outer_form && is_dimensionless, "template", quote("constants.dimensionless"),
+                "a template's constants have units. Leave out the latter, and each is told its unit");
+    refuse_both(config_.outer_form && config_.starting_formulas, "template", quote("initialization.formulas"),
+                "a whole formula does not say what the template's functions are. Keep one");
+    if (is_dimensionless && !config_.data.units.is_set()) {
+      fail_at("constants.dimensionless", R"("constants.dimensionless" needs the columns' units. Set "data.units".)");
+    }
+    for (const std::string& name : config_.constraints.increasing) {
+      if (std::ranges::count(config_.constraints.decreasing, name) == 0) continue;
+      fail_at("constraints", fmt::format(R"({} is in both "constraints.increasing" and "constraints.decreasing". )"
+                                         "Keep one, or leave it out of data.inputs.",
+                                         quote(name)));
     }
   }
 
@@ -252,6 +302,15 @@ std::string config_text(const Config& config) { return json_text(config_to_json(
 
 Config config_from_text(const std::string& text, const Origin& origin) {
   return make_config(parse_json(text, origin.place), origin);
+}
+
+std::vector<std::string> Config::typed_formulas() const {
+  std::vector<std::string> texts = starting_formulas.value_or(std::vector<std::string>());
+  if (outer_form) texts.push_back(*outer_form);
+  texts.insert(texts.end(), constraints.increasing.begin(), constraints.increasing.end());
+  texts.insert(texts.end(), constraints.decreasing.begin(), constraints.decreasing.end());
+  for (const auto& [name, ends] : constraints.domain) texts.push_back(name);
+  return texts;
 }
 
 std::vector<std::string> config_keys() {

@@ -35,7 +35,8 @@ void apply_paper_preset(Config& config) {
                       .jacobian = Jacobian::kReverse,
                       .damping = Damping::kPaper,
                       .iterations = 50,
-                      .learning_rate = 0.01};
+                      .learning_rate = 0.01,
+                      .are_dimensionless = config.constants.are_dimensionless};
   config.stop = {.generations = 60, .r2 = 0.9999, .exact = false};
   config.precision = Precision::kFloat32;
 }

@@ -8,10 +8,13 @@
 #include <utility>
 
 #include "engine/data/dates.hpp"
+#include "engine/data/groups.hpp"
+#include "engine/data/labels.hpp"
 #include "engine/data/memory.hpp"
 #include "engine/data/screening.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/data/text_columns.hpp"
+#include "engine/data/units/columns.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
 #include "kernels/tree.hpp"
@@ -24,6 +27,7 @@ struct Roles {
   std::size_t target = 0;
   std::optional<std::size_t> weights;
   std::optional<std::size_t> sigma;
+  std::optional<std::size_t> group;
   std::vector<std::size_t> inputs;
   std::vector<std::size_t> left_out;  ///< Of text, or empty.
   bool has_index = false;
@@ -36,13 +40,15 @@ struct Roles {
 std::vector<std::string> names_in(const DataConfig& config) {
   std::vector<std::string> names = config.inputs.value_or(std::vector<std::string>{});
   if (config.target) names.push_back(*config.target);
+  names.insert(names.end(), config.targets.begin(), config.targets.end());
+  if (config.group) names.push_back(*config.group);
   if (config.weights) names.push_back(*config.weights);
   if (const auto* sigma = std::get_if<std::string>(&config.sigma)) names.push_back(*sigma);
   return names;
 }
 
 /// The column called `target` or `y`, else the last, among those that have no other part.
-std::size_t default_target(const Table& table, const std::set<std::size_t>& taken) {
+std::size_t default_target(const Table& table, const std::set<std::size_t>& taken, TargetKind kind) {
   const std::vector<Column>& columns = table.columns;
   for (const char* name : {"target", "y"}) {
     for (const bool exactly : {true, false}) {
@@ -53,6 +59,7 @@ std::size_t default_target(const Table& table, const std::set<std::size_t>& take
   }
   for (std::size_t i = columns.size(); i-- > 0;) {
     const Column& column = columns[i];
+    if (kind == TargetKind::kYesOrNo && !taken.contains(i) && !column.is_index) return i;
     // Remarks at the end are passed over. A last column that may be a damaged target is not, since the search would
     // then explain another one.
     const bool is_remarks = column.numbers() == 0 && column.texts > 0 &&
@@ -74,17 +81,24 @@ Roles assign_roles(const Table& table, const DataConfig& config) {
     const std::size_t index = table.find(name, key);
     if (!taken.insert(index).second) {
       fail(table, fmt::format("column {} is named twice among data.target, data.inputs and {}. Keep one.", quote(name),
-                              config.has_sigma() ? "data.sigma" : "data.weights"));
+                              config.group && fold(*config.group) == fold(name) ? "data.group"
+                              : config.has_sigma()                              ? "data.sigma"
+                                                                                : "data.weights"));
     }
     return index;
   };
+  if (config.group) roles.group = claim(*config.group, "data.group");
+  for (const std::string& name : config.targets) {
+    if (name != config.target) claim(name, "data.target");
+  }
   if (config.weights) roles.weights = claim(*config.weights, "data.weights");
   if (const auto* sigma = std::get_if<std::string>(&config.sigma)) roles.sigma = claim(*sigma, "data.sigma");
   if (config.inputs) {
     for (const std::string& name : *config.inputs) roles.inputs.push_back(claim(name, "data.inputs"));
   }
   roles.target =
-      claim(config.target ? *config.target : table.columns[default_target(table, taken)].name, "data.target");
+      claim(config.target ? *config.target : table.columns[default_target(table, taken, config.target_kind)].name,
+            "data.target");
   if (config.inputs) return roles;
 
   std::set<std::string_view> names;
@@ -221,6 +235,11 @@ std::string summarize(const LoadedSamples& loaded, const Table& table) {
   std::string line =
       fmt::format("Read {} of {}: {} ({}), target {}", count_of(loaded.samples.rows(), "row"), table.file,
                   count_of(config.inputs->size(), "input"), quote_all(*config.inputs, "and", 8), quote(*config.target));
+  const Samples& samples = loaded.samples;
+  if (!samples.classes.empty())
+    line += fmt::format(" (the chance of {} against {})", quote(samples.classes[1]), quote(samples.classes[0]));
+  if (config.group)
+    line += fmt::format(", {} by {}", count_of(samples.groups.names.size(), "group"), quote(*config.group));
   if (config.weights) line += ", weights " + quote(*config.weights);
   if (const auto* sigma = std::get_if<std::string>(&config.sigma)) line += ", error bars " + quote(*sigma);
   for (const Variable& variable : loaded.samples.variables) {
@@ -237,7 +256,10 @@ Table read_table(const DataConfig& config, bool with_all_text) {
   Wanted wanted{.names = names_in(config)};
   // Beside the target, row numbers and the like, text may be all the input that there is.
   if (!config.inputs) wanted.most_numeric = 2 + (config.weights || config.has_sigma() ? 1 : 0);
-  if (with_all_text) wanted.most_numeric = SIZE_MAX;
+  if (!config.inputs) wanted.most_numeric += config.targets.size() + (config.group ? 1 : 0);
+  if (config.group) wanted.text_names = {*config.group};
+  // A target of two words is known only once the table is read.
+  if (with_all_text || (config.target_kind == TargetKind::kYesOrNo && !config.target)) wanted.most_numeric = SIZE_MAX;
   return read_table(config.path, config.format, wanted);
 }
 
@@ -248,12 +270,15 @@ LoadedSamples load_samples(const DataConfig& config, std::span<const std::string
 LoadedSamples load_samples(Table table, const DataConfig& config, std::span<const std::string> formulas) {
   if (table.rows() == 0) fail(table, "there are no rows.");
   Roles roles = assign_roles(table, config);
+  if (roles.group) convert_to_groups(table, table.columns[*roles.group]);
+  if (config.target_kind == TargetKind::kYesOrNo) convert_to_classes(table, table.columns[roles.target]);
   const std::optional<DateOrder> date_order = convert_inputs(table, roles, config);
 
   std::vector<std::size_t> used = roles.inputs;
   used.push_back(roles.target);
   if (roles.weights) used.push_back(*roles.weights);
   if (roles.sigma) used.push_back(*roles.sigma);
+  if (roles.group) used.push_back(*roles.group);
   std::vector<bool> kept = table.complete_rows(used, config.missing);
   const std::size_t incomplete = std::ranges::count(kept, false);
   const std::size_t weightless = roles.weights ? drop_weightless(table, table.columns[*roles.weights], kept) : 0;
@@ -287,6 +312,9 @@ LoadedSamples load_samples(Table table, const DataConfig& config, std::span<cons
   for (const std::size_t index : roles.inputs) loaded.config.inputs->push_back(table.columns[index].name);
   take_inputs(table, roles, kept, rows, samples);
   loaded.config.target = samples.target_name = target;
+  if (config.target_kind == TargetKind::kCount) check_counts(table, table.columns[roles.target], kept);
+  if (config.target_kind == TargetKind::kYesOrNo) samples.classes = table.columns[roles.target].references;
+  if (roles.group) samples.groups = groups_of(table, table.columns[*roles.group], kept);
   samples.target = move_rows(std::move(table.columns[roles.target].values), kept, rows);
   if (roles.weights) samples.weights = move_rows(std::move(table.columns[*roles.weights].values), kept, rows);
   if (roles.sigma) {
@@ -301,9 +329,12 @@ LoadedSamples load_samples(Table table, const DataConfig& config, std::span<cons
   }
   warn_of_error_bars(table, roles, loaded.warnings);
   if (config.validation > 0 && rows < 2) fail(table, "one row is too few to hold any out. Set data.validation to 0.");
-  const RowSplit split = config.validation > 0 ? split_rows(rows, config) : RowSplit();
+  const RowSplit split = config.validation == 0 ? RowSplit()
+                         : roles.group          ? split_within_groups(samples.groups, config)
+                                                : split_rows(rows, config);
   loaded.summary = summarize(loaded, table);
   if (!config.inputs) keep_promising_inputs(loaded, split, formulas);
+  assign_units(table, loaded);
   loaded.hash = hash_samples(samples);
   if (split.held.empty()) return loaded;
   loaded.validation = hold_out(samples, split);

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -28,9 +29,24 @@ enum class ValidationRows : std::uint8_t { kRandom, kLast };
 inline constexpr double kLeastSigma = 1e-150;
 inline constexpr double kMostSigma = 1e150;
 
+struct UnitsConfig {
+  bool is_in_header = false;
+  std::vector<std::pair<std::string, std::string>> of_columns;  ///< A column's name, and its unit as typed.
+
+  [[nodiscard]] bool is_set() const { return is_in_header || !of_columns.empty(); }
+};
+
+/// What the loss needs of the target.
+enum class TargetKind : std::uint8_t { kNumber, kYesOrNo, kCount };
+
 struct DataConfig {
   std::filesystem::path path;
   std::optional<std::string> target;
+  /// If data.target is a list, its names, and `target` is none. In the run for one of them, none of these is an input.
+  std::vector<std::string> targets;
+  TargetKind target_kind = TargetKind::kNumber;  ///< It follows from the loss, and has no key.
+  std::optional<std::string> group;
+  UnitsConfig units;
   std::optional<std::vector<std::string>> inputs;
   std::optional<std::string> weights;
   /// The target's standard deviation: none, a column, or one number.

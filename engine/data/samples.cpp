@@ -62,7 +62,7 @@ class Hash {
 }  // namespace
 
 std::optional<MergedSamples> merge_copies(const Samples& samples) {
-  if (samples.rows() > kMostRows || samples.has_error_bars) return std::nullopt;
+  if (samples.rows() > kMostRows || samples.has_error_bars || samples.groups.is_set()) return std::nullopt;
   const auto is_discrete = [](const Variable& input) {
     return input.kind == CellKind::kBoolean || input.kind == CellKind::kCategory;
   };
@@ -75,7 +75,10 @@ std::optional<MergedSamples> merge_copies(const Samples& samples) {
     return std::is_lt(compare_inputs(samples, a, b));
   });
 
-  Samples merged{.variables = samples.variables, .target_name = samples.target_name};
+  Samples merged{.variables = samples.variables,
+                 .target_name = samples.target_name,
+                 .classes = samples.classes,
+                 .units = samples.units};
   merged.inputs.resize(samples.inputs.size());
   std::vector<std::size_t> places(samples.rows());
   for (std::size_t i = 0; i < order.size(); ++i) {
@@ -100,6 +103,8 @@ std::string hash_samples(const Samples& samples) {
   for (const std::vector<double>& column : samples.inputs) hash.add(column);
   hash.add(samples.target);
   hash.add(samples.weights);
+  if (samples.groups.is_set())
+    hash.add(std::vector<double>(samples.groups.of_row.begin(), samples.groups.of_row.end()));
   return fmt::format("{:016x}", hash.value());
 }
 

@@ -12,7 +12,10 @@ Samples take_rows(const Samples& samples, std::span<const double> weights, std::
                 .target_name = samples.target_name,
                 .target = take<double>(samples.target, rows),
                 .weights = take(weights, rows),
-                .has_error_bars = samples.has_error_bars};
+                .has_error_bars = samples.has_error_bars,
+                .groups = {samples.groups.column, samples.groups.names, take<int>(samples.groups.of_row, rows)},
+                .classes = samples.classes,
+                .units = samples.units};
   for (const std::vector<double>& column : samples.inputs) taken.inputs.push_back(take<double>(column, rows));
   return taken;
 }
@@ -65,6 +68,7 @@ Samples hold_out(Samples& samples, const RowSplit& split) {
   for (std::vector<double>& column : samples.inputs) column = take<double>(column, split.kept);
   samples.target = take<double>(samples.target, split.kept);
   samples.weights = take<double>(samples.weights, split.kept);
+  samples.groups.of_row = take<int>(samples.groups.of_row, split.kept);
   return validation;
 }
 

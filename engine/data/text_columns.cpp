@@ -20,34 +20,9 @@ namespace {
 
 constexpr std::size_t kMaxCategories = 100;
 
-/// Calls `visit(row, cell)`. Where no text was kept, the numbers stand for it.
-template <class Visit>
-void for_cells(const Column& column, Visit visit) {
-  const char* next = column.cells.data();
-  for (std::size_t row = 0; row < column.values.size(); ++row) {
-    const std::string number = column.cells.empty() ? fmt::format("{}", column.values[row]) : "";
-    const std::string_view cell = column.cells.empty() ? number.c_str() : next;
-    visit(row, trim(cell));
-    if (!column.cells.empty()) next += cell.size() + 1;
-  }
-}
-
-template <class Parse>
-void set_values(const Table& table, Column& column, CellKind kind, std::vector<std::string> references, Parse parse) {
-  Column converted{.name = column.name, .kind = kind, .references = std::move(references)};
-  converted.values.reserve(column.values.size());
-  for_cells(column, [&](std::size_t row, std::string_view cell) {
-    converted.add(cell, parse(cell), std::ranges::binary_search(table.empty_rows, row));
-  });
-  column = std::move(converted);
-}
-
 double parse_boolean(std::string_view cell) {
   return is_among(fold(cell), "true yes 1") ? 1 : is_among(fold(cell), "false no 0") ? 0 : kNaN;
 }
-
-/// No treatment, a minus sign and sodium are categories.
-bool is_category(std::string_view cell) { return !is_missing(cell) || is_among(cell, "none None NONE nil - Na"); }
 
 /// The one order of day, month and year that reads every date which any order reads. None if no date needs one.
 std::optional<DateOrder> prove_order(const Table& table, const Column& column) {
@@ -141,6 +116,28 @@ CellKind kind_of(const Column& column) {
 }
 
 }  // namespace
+
+void for_cells(const Column& column, const std::function<void(std::size_t row, std::string_view cell)>& visit) {
+  const char* next = column.cells.data();
+  for (std::size_t row = 0; row < column.values.size(); ++row) {
+    const std::string number = column.cells.empty() ? fmt::format("{}", column.values[row]) : "";
+    const std::string_view cell = column.cells.empty() ? number.c_str() : next;
+    visit(row, trim(cell));
+    if (!column.cells.empty()) next += cell.size() + 1;
+  }
+}
+
+void set_values(const Table& table, Column& column, CellKind kind, std::vector<std::string> references,
+                const std::function<double(std::string_view cell)>& parse) {
+  Column converted{.name = column.name, .kind = kind, .references = std::move(references)};
+  converted.values.reserve(column.values.size());
+  for_cells(column, [&](std::size_t row, std::string_view cell) {
+    converted.add(cell, parse(cell), std::ranges::binary_search(table.empty_rows, row));
+  });
+  column = std::move(converted);
+}
+
+bool is_category(std::string_view cell) { return !is_missing(cell) || is_among(cell, "none None NONE nil - Na"); }
 
 bool holds_readings(const Column& column) {
   if (is_among(column.cells.c_str(), "True False")) return false;

@@ -1,9 +1,21 @@
 // Columns of dates, times of day, booleans and categories, as numbers. All of this throws InputError.
 #pragma once
 
+#include <functional>
+
 #include "engine/data/csv/table.hpp"
 
 namespace gpsr {
+
+/// Where no text was kept, the numbers stand for it.
+void for_cells(const Column& column, const std::function<void(std::size_t row, std::string_view cell)>& visit);
+
+/// Gives the column these references, and the value of each of its cells.
+void set_values(const Table& table, Column& column, CellKind kind, std::vector<std::string> references,
+                const std::function<double(std::string_view cell)>& parse);
+
+/// Whether the cell is not missing. No treatment, a minus sign and sodium are categories.
+bool is_category(std::string_view cell);
 
 /// Numbers, though most may be replaced by a word such as "n.d.". Python's booleans come as numbers too.
 bool holds_readings(const Column& column);

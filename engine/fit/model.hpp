@@ -23,6 +23,15 @@ struct Parameter {
   std::optional<double> standard_error;
   /// False if it has no effect, or if others can make up for a change in it.
   bool is_identified = true;
+  bool is_per_group = false;  ///< Each group has its own value, and `value` is a typical one.
+  std::string unit;           ///< Empty if the data has no units.
+};
+
+/// What was found for one of a template's functions.
+struct Part {
+  std::string name;
+  std::vector<std::string> arguments;
+  Expression expression;  ///< Of those. Its constants are the model's, by place.
 };
 
 struct Model {
@@ -35,6 +44,9 @@ struct Model {
   std::vector<std::vector<double>> covariance_root;
   double deviation = kNaN;  ///< Of the noise in a row of weight 1.
   double freedom = 0;       ///< The degrees of freedom of that estimate. Infinite with error bars.
+  /// If some constant is each group's own: for each group, the model with its values and their errors.
+  std::vector<Model> groups;
+  std::vector<Part> parts;  ///< Of a template.
 
   /// NaN if either has no standard error.
   [[nodiscard]] double covariance(std::size_t a, std::size_t b) const;

@@ -60,9 +60,8 @@ std::string_view checked_length(std::string_view typed) {
 
 class Parser {
  public:
-  /// With no `parameters`, an unknown name is a mistake.
-  Parser(std::string_view text, std::span<const Variable> variables, std::vector<std::string>* parameters)
-      : text_(text), variables_(variables), parameters_(parameters) {}
+  Parser(std::string_view text, std::span<const Variable> variables, const Dialect& dialect)
+      : text_(text), variables_(variables), dialect_(dialect), parameters_(dialect.parameters) {}
 
   Expression formula() {
     Expression result = sum();
@@ -179,6 +178,7 @@ class Parser {
     if (name == "real_root") return real_root(start);
     const std::optional<Op> op = name == "log10" ? Op::kLog : function_named(name);
     if (!op) {
+      if (std::optional<Expression> own = own_call(name, start)) return std::move(*own);
       fail(start, fmt::format(R"("{0}" is not a function. For a product write "{0}*(". The functions are {1})", name,
                               function_names()));
     }
@@ -194,6 +194,21 @@ class Parser {
     }
     if (!is_binary(*op)) result = Expression::call(*op, std::move(result));
     return name == "log10" ? std::move(result) / Expression::literal(std::numbers::ln10) : std::move(result);
+  }
+
+  std::optional<Expression> own_call(std::string_view name, std::size_t start) {
+    const auto is_it = [&](const Variable& variable) { return name == variable.symbol || name == variable.column; };
+    const bool is_parameter = parameters_ != nullptr && std::ranges::count(*parameters_, name) > 0;
+    if (!dialect_.call || name == "pi" || is_parameter || std::ranges::any_of(variables_, is_it)) return std::nullopt;
+    const std::size_t opening = at_++;
+    std::vector<Expression> arguments{sum()};
+    while (accept(",")) arguments.push_back(sum());
+    close(opening);
+    try {
+      return dialect_.call(name, std::move(arguments));
+    } catch (const BadCall& mistake) {
+      fail(start, mistake.what());
+    }
   }
 
   /// `real_root(a, 3)`, which is how any other `cbrt` prints. SymPy's own `cbrt` is complex for a negative argument.
@@ -242,21 +257,12 @@ class Parser {
   }
 
   [[noreturn]] void fail(std::size_t position, const std::string& cause) const {
-    std::size_t from = position - std::min(position, kContext);
-    std::size_t to = std::min(text_.size(), position + kContext);
-    while (from > 0 && continues_character(text_[from])) --from;
-    while (to < text_.size() && continues_character(text_[to])) ++to;
-    std::string shown(text_.substr(from, to - from));
-    std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
-    const std::string_view lead = from > 0 ? "..." : "";
-    const std::string indent(lead.size() + count_characters(text_.substr(from, position - from)), ' ');
-    throw InputError(fmt::format("character {} of the formula: {}.\n  {}{}{}\n  {}^",
-                                 count_characters(text_.substr(0, position)) + 1, cause, lead, shown,
-                                 to < text_.size() ? "..." : "", indent));
+    fail_at_character(text_, position, dialect_.noun, cause);
   }
 
   std::string_view text_;
   std::span<const Variable> variables_;
+  const Dialect& dialect_;
   std::vector<std::string>* parameters_;
   std::size_t at_ = 0;
   int nesting_ = 0;
@@ -264,19 +270,35 @@ class Parser {
 
 }  // namespace
 
+void fail_at_character(std::string_view text, std::size_t position, std::string_view noun, std::string_view cause) {
+  std::size_t from = position - std::min(position, kContext);
+  std::size_t to = std::min(text.size(), position + kContext);
+  while (from > 0 && continues_character(text[from])) --from;
+  while (to < text.size() && continues_character(text[to])) ++to;
+  std::string shown(text.substr(from, to - from));
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
+  const std::string_view lead = from > 0 ? "..." : "";
+  const std::string indent(lead.size() + count_characters(text.substr(from, position - from)), ' ');
+  throw InputError(fmt::format("character {} of {}: {}.\n  {}{}{}\n  {}^",
+                               count_characters(text.substr(0, position)) + 1, noun, cause, lead, shown,
+                               to < text.size() ? "..." : "", indent));
+}
+
+bool is_function_name(std::string_view name) { return function_named(name) || is_among(name, "log10 real_root"); }
+
 Expression parse(std::string_view text, std::span<const std::string> symbols) {
   std::vector<Variable> variables;
   for (const std::string& symbol : symbols) variables.push_back({.symbol = symbol});
-  return Parser(text, variables, nullptr).formula();
+  return Parser(text, variables, {}).formula();
 }
 
-Expression parse_typed(std::string_view text, std::span<const Variable> variables) {
-  return Parser(checked_length(text), variables, nullptr).formula();
+Expression parse_typed(std::string_view text, std::span<const Variable> variables, const Dialect& dialect) {
+  return Parser(checked_length(text), variables, dialect).formula();
 }
 
 ParametricFormula parse_with_parameters(std::string_view text, std::span<const Variable> variables) {
   ParametricFormula formula;
-  formula.expression = Parser(checked_length(text), variables, &formula.parameters).formula();
+  formula.expression = parse_typed(text, variables, {.parameters = &formula.parameters});
   return formula;
 }
 

@@ -10,12 +10,18 @@
 #if defined(__AVX512F__)
 #define GPSR_SLEEF_FLOAT(name, ulps) Sleef_##name##f16_##ulps##avx512f
 #define GPSR_SLEEF_DOUBLE(name, ulps) Sleef_##name##d8_##ulps##avx512f
+#define GPSR_SLEEF_EXACT_FLOAT(name) Sleef_##name##f16_avx512f
+#define GPSR_SLEEF_EXACT_DOUBLE(name) Sleef_##name##d8_avx512f
 #elif defined(__AVX2__)
 #define GPSR_SLEEF_FLOAT(name, ulps) Sleef_##name##f8_##ulps##avx2
 #define GPSR_SLEEF_DOUBLE(name, ulps) Sleef_##name##d4_##ulps##avx2
+#define GPSR_SLEEF_EXACT_FLOAT(name) Sleef_##name##f8_avx2
+#define GPSR_SLEEF_EXACT_DOUBLE(name) Sleef_##name##d4_avx2
 #else
 #define GPSR_SLEEF_FLOAT(name, ulps) Sleef_##name##f4_##ulps
 #define GPSR_SLEEF_DOUBLE(name, ulps) Sleef_##name##d2_##ulps
+#define GPSR_SLEEF_EXACT_FLOAT(name) Sleef_##name##f4
+#define GPSR_SLEEF_EXACT_DOUBLE(name) Sleef_##name##d2
 #endif
 
 namespace gpsr {
@@ -34,6 +40,11 @@ struct SimdMath {
   template <class V> GPSR_INLINE static V tanh(V a) { return SimdExp<V>::tanh(a); }
   template <class V> GPSR_INLINE static V pow(V a, V b) { return SimdExp<V>::pow(a, b); }
   // clang-format on
+
+  GPSR_INLINE static Floats floor(Floats a) { return GPSR_SLEEF_EXACT_FLOAT(floor)(a); }
+  GPSR_INLINE static Doubles floor(Doubles a) { return GPSR_SLEEF_EXACT_DOUBLE(floor)(a); }
+  GPSR_INLINE static Floats fmod(Floats a, Floats b) { return GPSR_SLEEF_EXACT_FLOAT(fmod)(a, b); }
+  GPSR_INLINE static Doubles fmod(Doubles a, Doubles b) { return GPSR_SLEEF_EXACT_DOUBLE(fmod)(a, b); }
 
   GPSR_INLINE static Floats abs(Floats a) { return Floats(Words(a) & 0x7fffffffU); }
   GPSR_INLINE static Doubles abs(Doubles a) { return Doubles(LongWords(a) & 0x7fffffffffffffffU); }

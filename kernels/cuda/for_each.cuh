@@ -8,10 +8,18 @@ namespace gpsr {
 inline constexpr int kStepThreads = 64;
 inline constexpr int kGroupThreads = 256;
 
+/// The size of a step's blocks. A group step may name its own.
+template <class Step>
+inline constexpr int kThreadsOf = GroupStep<Step> ? kGroupThreads : kStepThreads;
+template <class Step>
+  requires requires { Step::kThreads; }
+inline constexpr int kThreadsOf<Step> = Step::kThreads;
+
 /// A block of threads, with the interface of SerialGroup. Arrays may be of any length, in shared or global memory.
+template <int kThreads>
 struct BlockGroup {
   __device__ static int rank() { return static_cast<int>(threadIdx.x); }
-  __device__ static constexpr int size() { return kGroupThreads; }
+  __device__ static constexpr int size() { return kThreads; }
   __device__ static void sync() { __syncthreads(); }
   __device__ static bool any(bool flag) { return __syncthreads_or(static_cast<int>(flag)) != 0; }
 
@@ -59,11 +67,10 @@ struct BlockGroup {
 };
 
 template <class Step>
-__global__ void __launch_bounds__(GroupStep<Step> ? kGroupThreads : kStepThreads)
-    for_each_kernel(int count, const __grid_constant__ Step step) {
+__global__ void __launch_bounds__(kThreadsOf<Step>) for_each_kernel(int count, const __grid_constant__ Step step) {
   if constexpr (GroupStep<Step>) {
     __shared__ typename Step::Shared shared;
-    step(BlockGroup{}, shared, static_cast<int>(blockIdx.x));
+    step(BlockGroup<kThreadsOf<Step>>{}, shared, static_cast<int>(blockIdx.x));
   } else if (thread_in_grid() < count) {
     step(static_cast<int>(thread_in_grid()));
   }
@@ -72,7 +79,7 @@ __global__ void __launch_bounds__(GroupStep<Step> ? kGroupThreads : kStepThreads
 template <class Step>
 void for_each_on_gpu(Device& device, int count, const Step& step) {
   if constexpr (GroupStep<Step>) {
-    as_gpu(device).launch(for_each_kernel<Step>, count, kGroupThreads, count, step);
+    as_gpu(device).launch(for_each_kernel<Step>, count, kThreadsOf<Step>, count, step);
   } else {
     as_gpu(device).launch(for_each_kernel<Step>, blocks_for(count, kStepThreads), kStepThreads, count, step);
   }

@@ -283,7 +283,7 @@ class Planner {
       fail(request_.origin(),
            R"(there is nothing to run on. Add "problems": "inner18", or give the base a "data.path".)");
     }
-    LoadedSamples loaded = load_samples(config.data, config.starting_formulas.value_or(std::vector<std::string>()));
+    LoadedSamples loaded = load_samples(config.data, config.typed_formulas());
     plan_.notes.push_back(loaded.summary);
     plan_.warnings.insert(plan_.warnings.end(), loaded.warnings.begin(), loaded.warnings.end());
     return std::make_shared<const LoadedSamples>(std::move(loaded));
