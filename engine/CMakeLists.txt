@@ -27,6 +27,11 @@ gpsr_split_off(forms OBJECT forms/*.cpp fit/prediction.cpp)
 target_link_libraries(gpsr_forms PRIVATE gpsr_operators gpsr_solver gpsr_boost_math Eigen3::Eigen)
 target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_forms>)
 
+gpsr_split_off(informed OBJECT knowledge/*.cpp finish/structured/*.cpp finish/informed.cpp finish/restored.cpp fit/group*.cpp)
+target_link_libraries(gpsr_informed PRIVATE gpsr_operators gpsr_solver gpsr_fmt Eigen3::Eigen)
+target_compile_options(gpsr_informed PRIVATE -O1)
+target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_informed>)
+
 # Among the rest, the reader would pass the compiler's limit on inlining.
 gpsr_split_off(reader OBJECT data/csv/*.cpp support/encoding.cpp support/lines.cpp support/strings.cpp)
 target_link_libraries(gpsr_reader PRIVATE gpsr_kernels gpsr_fmt ZLIB::ZLIB gpsr_boost_locale gpsr_fast_float)

@@ -8,13 +8,33 @@
 namespace gpsr {
 namespace {
 
+/// With a template, the arguments of its parts stand in for the inputs, one part after the other.
+std::vector<SampleValues> variables_of(const BreederSettings& settings, std::span<const SampleValues> inputs) {
+  if (!settings.parts.layout.is_set()) return {inputs.begin(), inputs.end()};
+  std::vector<SampleValues> values;
+  for (const std::vector<SampleValues>& part : settings.parts.arguments)
+    values.insert(values.end(), part.begin(), part.end());
+  return values;
+}
+
+int grammars_of_island(const BreederSettings& settings) { return std::max(settings.parts.layout.parts, 1); }
+
 std::vector<Grammar> grammars_of(const BreederSettings& settings, const Buffer<SampleValues>& inputs) {
+  const PartLayout& layout = settings.parts.layout;
   Grammar grammar(settings.functions, inputs.data(), static_cast<int>(inputs.size()), settings.limits,
-                  settings.initialization, settings.linear_scaling);
+                  settings.initialization, settings.linear_scaling && !layout.is_set());
+  grammar.limits.size += layout.free_nodes();
+  grammar.limits.depth += layout.free_nodes() / 2;
   std::vector<Grammar> grammars;
   for (const IslandSettings& island : settings.island_settings) {
-    grammar.most_nodes = std::min(island.most_nodes, settings.limits.size);
-    grammars.push_back(grammar);
+    grammar.most_nodes = std::min(island.most_nodes, settings.limits.size) + layout.free_nodes();
+    grammar.inputs = inputs.data();
+    if (layout.parts == 0) grammars.push_back(grammar);
+    for (const std::vector<SampleValues>& arguments : settings.parts.arguments) {
+      grammar.variables = static_cast<int>(arguments.size());
+      grammars.push_back(grammar);
+      grammar.inputs += arguments.size();
+    }
   }
   return grammars;
 }
@@ -47,7 +67,7 @@ Variation variation_of(const BreederSettings& settings) {
 Breeder::Breeder(Device& device, const BreederSettings& settings, std::span<const SampleValues> inputs)
     : device_(device),
       settings_(settings),
-      inputs_(device, inputs),
+      inputs_(device, variables_of(settings, inputs)),
       island_settings_(device, settings.island_settings),
       grammars_(device, grammars_of(settings, inputs_)),
       order_(device, settings.trees),
@@ -60,8 +80,8 @@ Breeder::Breeder(Device& device, const BreederSettings& settings, std::span<cons
 
 Footprint Breeder::footprint(const Device& device, const BreederSettings& settings) {
   constexpr std::size_t kBytesOfTree = 2 * sizeof(std::uint64_t) + 2 * sizeof(int) + 1;
-  constexpr std::size_t kBytesOfIsland = sizeof(IslandSettings) + sizeof(Grammar);
-  Footprint total{kBytesOfTree * settings.trees + kBytesOfIsland * settings.island_settings.size() +
+  const std::size_t bytes_of_island = sizeof(IslandSettings) + sizeof(Grammar) * grammars_of_island(settings);
+  Footprint total{kBytesOfTree * settings.trees + bytes_of_island * settings.island_settings.size() +
                   sizeof(int) * bin_entries(device, settings)};
 #define GPSR_ADD(Step) total = total + load_step<Step>(device);
   GPSR_OPERATOR_STEPS(GPSR_ADD)
@@ -73,6 +93,7 @@ void Breeder::breed(std::int64_t generation, Population& parents, Population& ch
   const Islands islands = settings_.islands();
   const Breeding breeding{.settings = island_settings_.data(),
                           .grammars = grammars_.data(),
+                          .layout = settings_.parts.layout,
                           .variation = variation_of(settings_),
                           .seed = settings_.seed,
                           .generation = generation,

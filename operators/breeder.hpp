@@ -6,9 +6,16 @@
 #include <vector>
 
 #include "operators/islands.hpp"
+#include "operators/parts.hpp"
 #include "operators/population.hpp"
 
 namespace gpsr {
+
+/// Without a template it is empty.
+struct PartSettings {
+  PartLayout layout;
+  std::vector<std::vector<SampleValues>> arguments;  ///< Of each part.
+};
 
 struct BreederSettings {
   std::uint64_t seed = 0;
@@ -24,6 +31,7 @@ struct BreederSettings {
   MigrationSettings migration;
   bool niches = false;
   bool canonical_form = false;
+  PartSettings parts;
 
   [[nodiscard]] Islands islands() const { return {trees, static_cast<int>(island_settings.size())}; }
 };

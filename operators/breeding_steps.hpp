@@ -15,6 +15,7 @@
 #include "operators/guided_mutation.hpp"
 #include "operators/islands.hpp"
 #include "operators/mutation.hpp"
+#include "operators/parts.hpp"
 #include "operators/population.hpp"
 #include "operators/selection.hpp"
 
@@ -44,6 +45,9 @@ struct Recipe {
   TreeView parent{};
   Graft graft{};  ///< Without crossover, its donor is empty.
   int edit = kUnchanged;
+  // With a template, `parent` and the donor are one member of whole trees.
+  int member = -1;
+  TreeView whole{};
 
   [[nodiscard]] GPSR_INLINE int bin() const {
     int size = parent.size;
@@ -54,10 +58,12 @@ struct Recipe {
 
 struct Breeding {
   static constexpr int kAttempts = 4;
-  static constexpr int kFrontTreesPerMigrant = 4;  ///< From the front.
+  static constexpr int kFrontTreesPerMigrant = 4;    ///< From the front.
+  static constexpr double kShareOfWholeParts = 0.2;  ///< Of a template's crossovers.
 
   const IslandSettings* settings;
-  const Grammar* grammars;  ///< One for each island.
+  const Grammar* grammars;  ///< For each island: one, or one for each part of a template.
+  PartLayout layout;
   Variation variation;
   std::uint64_t seed;
   std::int64_t generation;
@@ -89,7 +95,10 @@ struct Breeding {
     const int island = islands.of(tree);
     TreeBuilder child;
     TreeBuilder piece;
-    follow(draw_recipe(tree, island, attempt, random), island, child, piece, random);
+    const Recipe recipe = draw_recipe(tree, island, attempt, random);
+    follow(recipe, island, child, piece, random);
+    if (recipe.member >= 0)
+      PartJoiner(layout, grammars_of(island)).join(recipe.whole, recipe.member, child, piece, random);
     const BatchBounds& room = children.trees.bounds;
     if (child.is_invalid || child.size > room.nodes || child.number_count() > room.numbers) child.clear();
     store(child, tree);
@@ -103,6 +112,7 @@ struct Breeding {
   /// Returns whether the child is made. The last attempt always makes it.
   [[nodiscard]] GPSR_INLINE bool check(int tree, int attempt) const {
     const int island = islands.of(tree);
+    if (layout.is_set()) return check_parts(tree, island, attempt);
     const Grammar& grammar = grammars[island];
     const TreeView edited = children.trees[tree];
     TreeBuilder child;
@@ -115,14 +125,39 @@ struct Breeding {
       generation > 0 ? child.load(draw_parent(island, random)) : grammar.push_leaf(child, random);
       complexity = grammar.complexity(child);
     }
-    store(child, tree);
-    children.complexity[tree] = complexity;
-    children.scaling[tree] = grammar.scaling_for(child, complexity);
-    children.fits[tree] = {kInfinity, 1, 0, 0, 0, FitStatus::kNoConstants, false};
+    keep(child, tree, complexity, grammar.scaling_for(child, complexity));
     return true;
   }
 
  private:
+  [[nodiscard]] GPSR_INLINE const Grammar* grammars_of(int island) const {
+    return grammars + island * (layout.parts > 0 ? layout.parts : 1);
+  }
+
+  [[nodiscard]] GPSR_OUTLINE bool check_parts(int tree, int island, int attempt) const {
+    const TreeView edited = children.trees[tree];
+    const PartJoiner joiner(layout, grammars_of(island));
+    TreeBuilder child;
+    TreeBuilder piece;
+    int complexity = edited.size > 0 ? joiner.rebuild(edited, variation.canonical_form, child, piece) : 0;
+    if (edited.size == 0 || child.is_invalid || child.size > children.trees.bounds.nodes) {
+      if (attempt < kAttempts - 1) return false;
+      Random random(seed, generation, tree, Purpose::kBreeding, kAttempts);
+      child.clear();
+      joiner.join({}, -1, child, piece, random);
+      complexity = layout.parts > 0 ? layout.parts : 1;
+    }
+    keep(child, tree, complexity, Scaling::kNone);
+    return true;
+  }
+
+  GPSR_INLINE void keep(const TreeBuilder& child, int tree, int complexity, Scaling scaling) const {
+    store(child, tree);
+    children.complexity[tree] = complexity;
+    children.scaling[tree] = scaling;
+    children.fits[tree] = {kInfinity, 1, 0, 0, 0, FitStatus::kNoConstants, false};
+  }
+
   GPSR_INLINE void store(const TreeBuilder& child, int tree) const {
     TreeRange& range = children.trees.ranges[tree];
     range.size = child.size;
@@ -166,10 +201,19 @@ struct Breeding {
       const TreeView immigrant = immigrant_for(tree, island, random);
       if (immigrant.size > 0) return {.parent = immigrant};
     }
-    if (generation == 0) return {.edit = Recipe::kFromScratch};
-    Recipe recipe{.parent = draw_parent(island, random)};
+    Recipe recipe{.member = layout.is_set() ? layout.draw_member(random) : -1};
+    if (generation == 0) return {.edit = Recipe::kFromScratch, .member = recipe.member};
+    recipe.whole = draw_parent(island, random);
+    recipe.parent = layout.member_of(recipe.whole, recipe.member);
+    if (recipe.member >= 0 && recipe.member < layout.constants) return recipe;
     const bool crosses = random.chance(variation.crossover.rate);
-    if (crosses) recipe.graft = draw_graft(recipe.parent, draw_parent(island, random), variation.crossover, random);
+    if (crosses) {
+      const TreeView mate = layout.member_of(draw_parent(island, random), recipe.member);
+      // Parts that have been found apart come together whole.
+      const bool is_whole = layout.parts > 1 && random.chance(kShareOfWholeParts);
+      recipe.graft = is_whole ? Graft{mate, mate.size - 1, recipe.parent.size - 1}
+                              : draw_graft(recipe.parent, mate, variation.crossover, random);
+    }
     if (variation.mutation_rate == 0 || (crosses && !random.chance(variation.mutation_rate))) return recipe;
     if (random.chance(variation.guided_share)) {
       recipe.edit = Recipe::kFirstGuided + GuidedMutation::draw_kind(random);
@@ -181,7 +225,8 @@ struct Breeding {
 
   GPSR_INLINE void follow(const Recipe& recipe, int island, TreeBuilder& child, TreeBuilder& piece,
                           Random& random) const {
-    const Grammar& grammar = grammars[island];
+    const Grammar& grammar =
+        grammars_of(island)[recipe.member > layout.constants ? recipe.member - layout.constants : 0];
     if (recipe.edit == Recipe::kFromScratch) return initialize(child, grammar, random);
     child.load(recipe.parent);
     if (recipe.graft.donor.size > 0) cross(child, recipe.graft, piece);
@@ -190,7 +235,9 @@ struct Breeding {
       return mutate(child, static_cast<Mutation>(recipe.edit), grammar, variation.mutation_depth, piece, random);
     }
     const auto kind = static_cast<GuidedMutation::Kind>(recipe.edit - Recipe::kFirstGuided);
-    const TreeView donor = GuidedMutation::takes_parts(kind) ? draw_parent(island, random) : recipe.parent;
+    const TreeView donor = GuidedMutation::takes_parts(kind)
+                               ? layout.member_of(draw_parent(island, random), recipe.member)
+                               : recipe.parent;
     GuidedMutation(child, donor, grammar, piece, random).apply(kind);
   }
 };

@@ -43,8 +43,10 @@ struct Grammar {
         leaves(initialization),
         linear_scaling(scales) {
     double largest = 0;
-    for (const Op op : all_functions()) largest = std::fmax(largest, weights[static_cast<int>(op)]);
-    for (const Op op : all_functions()) {
+    for (const double weight : weights) largest = std::fmax(largest, weight);
+    for (int code = kFirstFunction; code < kOpCount; ++code) {
+      const auto op = static_cast<Op>(code);
+      if (op == Op::kEnd) continue;
       const auto weight = static_cast<float>(weights[static_cast<int>(op)] / largest);
       arguments[static_cast<int>(op)] = info(op).argument();
       limits.extra_cost[static_cast<int>(op)] += info(op).complexity - 1;

@@ -34,6 +34,7 @@ struct FitArguments {
   std::optional<std::string> target;
   std::vector<std::string> starts;
   std::vector<std::string> bounds;
+  std::vector<std::string> per_group;
   std::vector<std::string> assignments;
   std::optional<std::string> output;
   bool overwrite = false;

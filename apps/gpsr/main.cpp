@@ -60,6 +60,10 @@ CLI::App* add_fit(CLI::App& app, FitArguments& options) {
   fit->add_option("--bounds", options.bounds, "Limits on some constants, such as b=-1.5:0,k=0:")
       ->type_name("NAME=LOW:HIGH,...")
       ->allow_extra_args(false);
+  fit->add_option("--per-group", options.per_group,
+                  "Constants that each group of data.group has its own of, such as top,k")
+      ->type_name("NAME,...")
+      ->allow_extra_args(false);
   add_reading_options(*fit, options.input, options.assignments,
                       "Set the loss, data.sigma or how to read the file; may be repeated");
   add_optional(*fit, "--output", options.output, "DIR",

@@ -83,7 +83,8 @@ void convert_to_classes(Table& table, Column& column) {
   number_by(table, column, std::move(labels));
 }
 
-void convert_to_known_groups(const Table& table, Column& column, std::span<const std::string> names) {
+void convert_to_known_groups(const Table& table, Column& column, std::span<const std::string> names, bool refuses) {
+  if (!refuses) return number_by(table, column, {names.begin(), names.end()});
   const std::string name = column.name;
   number_by(table, column, {names.begin(), names.end()}, [&](std::size_t row, std::string_view cell) {
     throw InputError(table.at(

@@ -21,8 +21,8 @@ void convert_to_groups(Table& table, Column& column);
 /// The second is the positive one: 1, true, yes, or else the later in order.
 void convert_to_classes(Table& table, Column& column);
 
-/// For new rows, by the names that a run knew. A name that is not among them is refused.
-void convert_to_known_groups(const Table& table, Column& column, std::span<const std::string> names);
+/// For new rows, by the names that a run knew. A name that is not among them is refused, or else missing.
+void convert_to_known_groups(const Table& table, Column& column, std::span<const std::string> names, bool refuses);
 
 /// Of the kept rows of a converted column. A group without one is left out.
 Groups groups_of(const Table& table, const Column& column, const std::vector<bool>& kept);

@@ -314,6 +314,7 @@ LoadedSamples load_samples(Table table, const DataConfig& config, std::span<cons
   loaded.config.target = samples.target_name = target;
   if (config.target_kind == TargetKind::kCount) check_counts(table, table.columns[roles.target], kept);
   if (config.target_kind == TargetKind::kYesOrNo) samples.classes = table.columns[roles.target].references;
+  if (roles.group) loaded.config.group = table.columns[*roles.group].name;
   if (roles.group) samples.groups = groups_of(table, table.columns[*roles.group], kept);
   samples.target = move_rows(std::move(table.columns[roles.target].values), kept, rows);
   if (roles.weights) samples.weights = move_rows(std::move(table.columns[*roles.weights].values), kept, rows);

@@ -1,5 +1,6 @@
 #include "engine/data/search_data.hpp"
 
+#include "engine/data/groups.hpp"
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/formula/domain/points.hpp"
@@ -20,10 +21,28 @@ void add_domain_check_points(Samples& samples) {
   samples.weights.resize(samples.rows(), kWeightOfPoint);
 }
 
-void level_weights(Samples& samples) {
-  const std::vector<double> factors = relative_weights(samples.target, size_quantile(samples.target, 0.5));
+void level_weights(Samples& samples, bool is_reduced) {
+  std::vector<double> sizes = samples.target;
+  for (std::size_t row = 0; is_reduced && row < sizes.size(); ++row) sizes[row] *= std::sqrt(samples.weights[row]);
+  const std::vector<double> factors = relative_weights(sizes, size_quantile(sizes, 0.5));
   samples.weights.resize(samples.rows(), 1);
   for (std::size_t row = 0; row < samples.rows(); ++row) samples.weights[row] *= factors[row];
+}
+
+Samples sample_for_search(const Samples& samples, std::span<const double> weights, std::size_t most) {
+  return samples.groups.is_set() ? sample_of_groups(samples, weights, most)
+                                 : sample_with_extremes(samples, weights, most);
+}
+
+/// A column that may not be scaled, and should be, needs float64.
+ColumnScaling allowed_scaling(const Samples& samples, const SearchDataOptions& options) {
+  ColumnScaling scaling = choose_scaling(samples);
+  for (InputScaling& input : std::span(scaling.inputs).first(options.keeps_inputs ? scaling.inputs.size() : 0)) {
+    scaling.needs_float64 |= input.shift != 0 || input.factor != 1;
+    input = {};
+  }
+  if (options.keeps_target) scaling.needs_float64 |= std::exchange(scaling.target_factor, 1) != 1;
+  return scaling;
 }
 
 Samples with_factors(const Samples& samples, std::span<const double> factors) {
@@ -39,8 +58,8 @@ Samples with_factors(const Samples& samples, std::span<const double> factors) {
 }  // namespace
 
 SearchData prepare_search_data(const Samples& samples, Objective objective, const SearchDataOptions& options) {
-  const Samples seen = sample_with_extremes(samples, objective.weights, options.archive_rows);
-  SearchData data{.objective = std::move(objective), .scaling = choose_scaling(seen), .options = options};
+  const Samples seen = sample_for_search(samples, objective.weights, options.archive_rows);
+  SearchData data{.objective = std::move(objective), .scaling = allowed_scaling(seen, options), .options = options};
   data.sample = scaled_by(seen, data.scaling);
   const Samples few = sample_with_extremes(data.sample, {}, kSampleValueRows);
   for (const std::vector<double>& column : few.inputs) {
@@ -57,13 +76,13 @@ void reweigh(SearchData& data, std::vector<double> factors) {
       data.factors.empty() ? data.sample : with_factors(data.sample, data.factors);
   data.variance = RowMean(scaled.rows(), scaled.weights).variance(scaled.target);
   const SearchDataOptions& options = data.options;
-  data.island_rows = {sample_with_extremes(scaled, scaled.weights, options.main_rows)};
+  data.island_rows = {sample_for_search(scaled, scaled.weights, options.main_rows)};
   data.search_rows = data.island_rows.back().rows();
   if (options.exploring_rows == 0) return;
   if (options.checks_domain) add_domain_check_points(data.island_rows.back());
-  data.island_rows.push_back(sample_with_extremes(scaled, scaled.weights, options.exploring_rows));
+  data.island_rows.push_back(sample_for_search(scaled, scaled.weights, options.exploring_rows));
   const bool is_level = std::ranges::any_of(data.factors, [](double factor) { return factor != 0 && factor != 1; });
-  if (options.levels_weights && !is_level) level_weights(data.island_rows.back());
+  if (options.levels_weights && !is_level) level_weights(data.island_rows.back(), options.is_reduced);
 }
 
 }  // namespace gpsr

@@ -16,6 +16,9 @@ struct SearchDataOptions {
   /// On the exploring islands a row with a large target weighs less. Where the target spans decades, a few such rows
   /// would hide the shape of the law.
   bool levels_weights;
+  bool is_reduced = false;    ///< The target is the user's over a monomial, whose square is in the weights.
+  bool keeps_inputs = false;  ///< Unscaled, as a template needs them.
+  bool keeps_target = false;  ///< The same, as a likelihood needs too.
 };
 
 /// Its rows are scaled, and have the objective's weights.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/data/subsample.hpp"
+#include "engine/fit/groups.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/print/text.hpp"
 
@@ -55,7 +56,6 @@ FinishContext::FinishContext(const Samples& samples, const Objective& objective,
       sample_(stratified_sample(samples, objective.weights, kSampleRows)),
       symbols_(symbols_of(samples.variables)),
       mean_(samples.rows(), samples.weights),
-      loss_mean_(samples.rows(), objective.weights),
       target_varies_(std::ranges::min(samples.target) < std::ranges::max(samples.target)),
       constant_(Expression::literal(centre_of(samples.target, objective.weights, objective.loss))),
       variance_(mean_.variance(samples.target)) {
@@ -156,13 +156,15 @@ ScoredFormula FinishContext::in_raw_columns(const Refiner& refiner, ScoredFormul
 }
 
 Score FinishContext::score(const Expression& expression) const {
-  const std::vector<double> residuals = residuals_of(expression, samples_);
-  // The last term makes NaN of a value that is infinite.
-  const auto mean_loss = [&](const RowMean& mean, Loss loss) {
-    return mean([&](std::size_t row) { return loss.value(residuals[row]) + residuals[row] * 0; });
-  };
-  const double mse = mean_loss(mean_, {});
-  return {mse, loss_is_mse_ ? mse : objective_.factor * mean_loss(loss_mean_, objective_.loss)};
+  return score(evaluate(expression, samples_.inputs, samples_.rows()));
+}
+
+Score FinishContext::score(std::span<const double> values) const {
+  const double mse =
+      mean_([&](std::size_t row) { return std::pow(values[row] - samples_.target[row], 2) + values[row] * 0; });
+  return {mse, loss_is_mse_
+                   ? mse
+                   : objective_.factor * mean_loss(values, samples_.target, objective_.weights, objective_.loss)};
 }
 
 FrontRow FinishContext::front_row(const Expression& expression, Score score) const {
@@ -188,8 +190,9 @@ FrontRow FinishContext::front_row(const Expression& expression, Score score) con
 }
 
 FrontRow FinishContext::front_row(const Model& model) const {
-  FrontRow row = front_row(model.expression, score(model.expression));
+  FrontRow row = front_row(model.expression, score(values_of(model, samples_)));
   row.model = model;
+  row.text = model.text(symbols_);
   return row;
 }
 

@@ -36,6 +36,8 @@ class FinishContext {
   /// many.
   [[nodiscard]] const Samples& sample() const { return sample_; }
   [[nodiscard]] bool target_varies() const { return target_varies_; }
+  [[nodiscard]] const SimplifyOptions& algebra() const { return algebra_; }
+
   /// The number of least loss.
   [[nodiscard]] const Expression& constant_model() const { return constant_; }
 
@@ -61,10 +63,11 @@ class FinishContext {
   /// On all rows, from the expression just as it prints. NaN if it is invalid on any.
   [[nodiscard]] Score score(const Expression& expression) const;
   [[nodiscard]] FrontRow front_row(const Expression& expression, Score score) const;
-  /// Of a formula whose constants the user has named.
+  /// Of a formula whose constants have their names already.
   [[nodiscard]] FrontRow front_row(const Model& model) const;
 
  private:
+  [[nodiscard]] Score score(std::span<const double> values) const;
   [[nodiscard]] Expression with_rates(Expression expression) const;
 
   const Samples& samples_;
@@ -81,8 +84,7 @@ class FinishContext {
   std::vector<Expression> to_raw_;       ///< And for each of ours, in the raw columns.
   std::vector<Interval> ranges_;
   SimplifyOptions algebra_;
-  RowMean mean_;       ///< With the user's weights,
-  RowMean loss_mean_;  ///< and with the objective's.
+  RowMean mean_;  ///< With the user's weights.
   bool target_varies_ = false;
   Expression constant_;
   double variance_ = 0;

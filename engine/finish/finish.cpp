@@ -11,11 +11,8 @@
 namespace gpsr {
 namespace {
 
-/// The selection leaves part of the time to the pick and the front.
-Deadline partway_to(Deadline deadline) {
-  const auto now = std::chrono::steady_clock::now();
-  return deadline && *deadline > now ? now + (*deadline - now) * 3 / 4 : deadline;
-}
+/// The rest of the time is for the pick and the front.
+constexpr double kShareOfSelection = 0.75;
 
 /// A formula without a value on some row keeps its place, with no figures.
 std::vector<FrontRow> given_rows(std::span<const ParametricFormula> given, const FinishContext& context,
@@ -83,8 +80,9 @@ forms::Selection Finisher::select(std::span<const Candidate> candidates, std::sp
   std::vector<Expression> own;
   for (const ParametricFormula& formula : given) own.push_back(formula.expression);
   const Objective& objective = context_.objective();
-  return forms::select_forms(context_.samples(), objective.weights, found, own,
-                             forms::selection_options(config_, objective.loss, partway_to(deadline)));
+  return forms::select_forms(
+      context_.samples(), objective.weights, found, own,
+      forms::selection_options(config_, objective.loss, partway_to(deadline, kShareOfSelection)));
 }
 
 Front Finisher::front_under(forms::Selection selection, Pool& plain, std::span<const Candidate> candidates,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -37,5 +38,17 @@ struct Front {
   std::vector<FrontRow> given;         ///< The user's own formulas.
   Noise noise;
 };
+
+/// The rows that no other matches with no more complexity. The last is its pick.
+inline Front strict_front(std::vector<FrontRow> rows) {
+  std::ranges::stable_sort(rows, {}, [](const FrontRow& row) { return std::pair(row.complexity, row.loss); });
+  Front front;
+  for (FrontRow& row : rows) {
+    if (!front.rows.empty() && !(row.loss < front.rows.back().loss)) continue;
+    front.best = front.rows.size();
+    front.rows.push_back(std::move(row));
+  }
+  return front;
+}
 
 }  // namespace gpsr

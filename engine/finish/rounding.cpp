@@ -85,8 +85,8 @@ std::optional<Expression> in_terms_of_pi(double value) {
   return std::nullopt;
 }
 
-/// The simplifier makes constants of all numbers. Those of `after` become literals again that were literals of
-/// `before`, as they stand or inverted, and all do if it had no constant.
+}  // namespace
+
 Expression with_literals_of(const Expression& before, const Expression& after) {
   return after.with_literals([&](int i) {
     return after[i].op == Op::kLiteral || before.constants().empty() ||
@@ -97,8 +97,6 @@ Expression with_literals_of(const Expression& before, const Expression& after) {
            });
   });
 }
-
-}  // namespace
 
 ScoredFormula Refiner::snap(ScoredFormula formula, bool keeps_form) const {
   // With precise constants the simplifier can tell which of several equally long forms has short numbers.

@@ -8,6 +8,10 @@ namespace gpsr {
 /// A fit can turn a + 2*x into a + (-2)*x, which is then written a - 2*x.
 Expression with_plain_signs(Expression expression);
 
+/// The simplifier makes constants of all numbers. Those of `after` become literals again that were literals of
+/// `before`, as they stand or inverted, and all do if it had no constant.
+Expression with_literals_of(const Expression& before, const Expression& after);
+
 /// With each literal that is a simple multiple of pi or of 1/pi written as such. The simplifier would undo it.
 Expression with_pi(Expression expression);
 

@@ -36,6 +36,27 @@ std::vector<double> residuals_of(const Expression& expression, const Samples& ro
   return residuals;
 }
 
+double mean_loss(std::span<const double> values, std::span<const double> target, std::span<const double> weights,
+                 Loss loss) {
+  constexpr double kLeastChance = std::numeric_limits<double>::epsilon();
+  const bool is_chance = loss.kind == LossKind::kLogistic && !loss.has_link;
+  return RowMean(values.size(), weights)([&](std::size_t row) {
+    const double value = values[row];
+    const bool is_rounded = is_chance && value >= 0 && value <= 1;
+    // The last term makes NaN of a value that is infinite.
+    return loss.on_row(is_rounded ? std::clamp(value, kLeastChance, 1 - kLeastChance) : value, target[row]).loss +
+           value * 0;
+  });
+}
+
+std::vector<double> working_weights(std::span<const double> values, std::span<const double> target,
+                                    std::span<const double> weights, Loss loss) {
+  std::vector<double> result(values.size());
+  for (std::size_t row = 0; row < values.size(); ++row)
+    result[row] = loss.on_row(values[row], target[row]).weight * (weights.empty() ? 1 : weights[row]);
+  return result;
+}
+
 // For a robust loss, by bisection on the sign of its derivative.
 double centre_of(std::span<const double> target, std::span<const double> weights, Loss loss) {
   constexpr int kMostBisections = 80;

@@ -8,6 +8,15 @@ namespace gpsr {
 /// The formula less the target.
 std::vector<double> residuals_of(const Expression& expression, const Samples& rows);
 
+/// Of a formula's values. NaN if one is not finite. A chance that has been rounded to 0 or 1 counts as just short of
+/// it.
+double mean_loss(std::span<const double> values, std::span<const double> target, std::span<const double> weights,
+                 Loss loss);
+
+/// Those under which least squares has the gradient of the loss at these values.
+std::vector<double> working_weights(std::span<const double> values, std::span<const double> target,
+                                    std::span<const double> weights, Loss loss);
+
 /// The number of least loss. `weights` may be empty, here and below.
 double centre_of(std::span<const double> target, std::span<const double> weights, Loss loss);
 

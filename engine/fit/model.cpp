@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "engine/fit/groups.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/print/text.hpp"
 
@@ -33,13 +34,30 @@ std::string Model::named_text(std::vector<std::string> symbols) const {
   return print(named, symbols);
 }
 
-Model model_of(const Expression& found, std::span<const std::string> symbols) {
+std::string Model::text(std::vector<std::string> symbols, int digits) const {
+  const Expression own = with_own_as_variables(*this, symbols.size());
+  for (const Parameter& parameter : parameters) {
+    if (parameter.is_per_group) symbols.push_back(parameter.name);
+  }
+  return print(own, symbols, digits);
+}
+
+std::string Model::text_of(const Part& part, int digits) const {
+  return Model{part.expression, parameters}.text(part.arguments, digits);
+}
+
+std::string prefix_of_constants(std::span<const std::string> symbols) {
   std::string prefix = "c";
   while (std::ranges::any_of(symbols, [&](const std::string& symbol) {
     return symbol.starts_with(prefix) && symbol.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
   })) {
     prefix += "_";
   }
+  return prefix;
+}
+
+Model model_of(const Expression& found, std::span<const std::string> symbols) {
+  const std::string prefix = prefix_of_constants(symbols);
   Expression expression = found.with_literals([&](int i) { return is_fixed(found, i); });
   std::vector<std::string> names;
   for (int i = 0; i < found.size(); ++i) {
@@ -69,9 +87,40 @@ double Model::covariance(std::size_t a, std::size_t b) const {
   return std::transform_reduce(covariance_root[a].begin(), covariance_root[a].end(), covariance_root[b].begin(), 0.0);
 }
 
+std::vector<FittedValue> listed_values(const Model& model, std::span<const std::string> groups) {
+  std::vector<FittedValue> values;
+  for (std::size_t k = 0; k < model.constants().size(); ++k) {
+    const Parameter& constant = model.parameters[k];
+    if (!constant.is_per_group) values.push_back({constant, k});
+    for (std::size_t group = 0; constant.is_per_group && group < model.groups.size(); ++group) {
+      Parameter& own = values.emplace_back(model.groups[group].parameters[k], k, group).parameter;
+      own.name = name_in_group(constant.name, groups[group]);
+      own.unit = constant.unit;
+    }
+  }
+  return values;
+}
+
+double covariance_of(const Model& model, const FittedValue& a, const FittedValue& b) {
+  if (!a.group && !b.group) return model.covariance(a.place, b.place);
+  if (!a.group || !b.group || a.group == b.group)
+    return model.groups[a.group ? *a.group : *b.group].covariance(a.place, b.place);
+  if (!a.parameter.standard_error || !b.parameter.standard_error) return kNaN;
+  // Two groups have only the columns of the shared constants in common.
+  const auto own = std::ranges::count(model.parameters, true, &Parameter::is_per_group);
+  const std::vector<double>& first = model.groups[*a.group].covariance_root[a.place];
+  return std::transform_reduce(first.begin() + own, first.end(),
+                               model.groups[*b.group].covariance_root[b.place].begin() + own, 0.0);
+}
+
 // Under a squared loss the covariance is noise^2 (J' W J)^-1.
 void estimate_errors(Model& model, const Samples& rows, std::span<const double> weights, Loss loss,
                      SerialNoise serial) {
+  if (!model.groups.empty()) return estimate_group_errors(model, rows, weights, loss);
+  // Under a likelihood, Fisher's weights make the noise 1.
+  const bool is_noise_known = rows.has_error_bars || loss.is_likelihood();
+  std::vector<double> fisher;
+  if (loss.is_likelihood()) weights = fisher = working_weights(values_of(model, rows), rows.target, weights, loss);
   SandwichWeights robust;
   if (loss.is_robust()) robust = sandwich_weights(residuals_of(model.expression, rows), weights, loss);
   const auto linearize = [&](Parameter::Kind first_held) {
@@ -85,10 +134,9 @@ void estimate_errors(Model& model, const Samples& rows, std::span<const double> 
 
   const auto freedom = static_cast<double>(linear.freedom());
   const double scatter = loss.is_robust() ? robust.unit * std::sqrt(rows.rows()) : linear.residual();
-  const double noise =
-      rows.has_error_bars && !loss.is_robust() ? 1 : (freedom > 0 ? scatter / std::sqrt(freedom) : kNaN);
-  model.deviation = rows.has_error_bars ? 1 : (loss.is_robust() && freedom > 0 ? robust.deviation : noise);
-  model.freedom = rows.has_error_bars ? kInfinity : freedom;
+  const double noise = is_noise_known && !loss.is_robust() ? 1 : (freedom > 0 ? scatter / std::sqrt(freedom) : kNaN);
+  model.deviation = is_noise_known ? 1 : (loss.is_robust() && freedom > 0 ? robust.deviation : noise);
+  model.freedom = is_noise_known ? kInfinity : freedom;
   model.covariance_root = linear.covariance_root();
   for (std::size_t k = 0; k < model.covariance_root.size(); ++k) {
     for (double& entry : model.covariance_root[k]) entry *= noise;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/fit/gauss_newton.hpp"
+#include "engine/formula/numbers.hpp"
 #include "solver/loss.hpp"
 
 namespace gpsr {
@@ -50,13 +51,39 @@ struct Model {
 
   /// NaN if either has no standard error.
   [[nodiscard]] double covariance(std::size_t a, std::size_t b) const;
+
   /// The parameters that are not fixed.
   [[nodiscard]] std::span<const Parameter> constants() const {
     return std::span(parameters).first(expression.constants().size());
   }
+  /// The expression, with the names of the constants that are each group's own.
+  [[nodiscard]] std::string text(std::vector<std::string> symbols, int digits = kAllDigits) const;
+  [[nodiscard]] std::string text_of(const Part& part, int digits = kAllDigits) const;
+
   /// The expression with the names in place of its constants: "c1*exp(c2*x)".
   [[nodiscard]] std::string named_text(std::vector<std::string> symbols) const;
 };
+
+/// As in top[treated].
+inline std::string name_in_group(const std::string& constant, const std::string& group) {
+  return constant + "[" + group + "]";
+}
+
+/// A fitted value: a shared constant, or an own one in one group.
+struct FittedValue {
+  Parameter parameter;  ///< With its name in that group.
+  std::size_t place;    ///< Of its constant.
+  std::optional<std::size_t> group;
+};
+
+/// In the order of the constants, and within an own one of the groups, which have these names.
+std::vector<FittedValue> listed_values(const Model& model, std::span<const std::string> groups);
+
+/// NaN if either has no standard error.
+double covariance_of(const Model& model, const FittedValue& a, const FittedValue& b);
+
+/// "c", or something else that a number can follow without giving one of these symbols.
+std::string prefix_of_constants(std::span<const std::string> symbols);
 
 /// Of a formula that was found. This is the one rule for which numbers were fitted: all but 1, pi, whole exponents and
 /// an input's origin. Of those, a literal has been rounded. They are named c1, c2 and so on, unless `symbols` has such

@@ -82,15 +82,13 @@ bool clamp_to_bounds(std::span<double> values, const Bounds& bounds, std::vector
   return has_moved;
 }
 
-// A robust loss is a least-squares problem for as long as its weights stay as they are.
+// Any other loss is a least-squares problem for as long as its weights stay as they are.
 Optimum polish(Expression expression, const Samples& rows, std::span<const double> weights, const FitGoal& goal) {
-  if (!goal.loss.is_robust())
+  if (!goal.loss.is_robust() && !goal.loss.is_likelihood())
     return descend(linearized(std::move(expression), rows, weights, goal), rows, weights, goal);
   for (int round = 0;; ++round) {
-    std::vector<double> own = residuals_of(expression, rows);
-    for (std::size_t row = 0; row < own.size(); ++row) {
-      own[row] = goal.loss.weight(own[row]) * (weights.empty() ? 1 : weights[row]);
-    }
+    const std::vector<double> own =
+        working_weights(evaluate(expression, rows.inputs, rows.rows()), rows.target, weights, goal.loss);
     Optimum here = linearized(std::move(expression), rows, own, goal);
     if (here.has_converged() || round == kMostReweightings) return here;
     expression = descend(std::move(here), rows, own, goal).expression;

@@ -4,9 +4,15 @@
 #include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/special_functions/beta.hpp>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
+
+#include "engine/data/subsample.hpp"
+#include "engine/formula/domain/interval.hpp"
+#include "kernels/scalar_math.hpp"
 
 namespace gpsr {
 namespace {
@@ -44,7 +50,7 @@ void add_bells(const Mixture& mixture, const Mixture::Component& component, doub
     const double weight =
         weights.empty() || !(weights[first + row] > 0) ? mixture.typical_weight : weights[first + row];
     const double size = mixture.proportional_floor ? std::hypot(value, *mixture.proportional_floor) : 1;
-    double deviation = model.deviation * size / std::sqrt(weight);
+    double deviation = Loss{mixture.loss}.is_likelihood() ? 0 : model.deviation * size / std::sqrt(weight);
     for (const double mode : modes) deviation = std::hypot(deviation, mode);
     const bool is_valid = std::isfinite(value) && std::isfinite(deviation);
     if (is_valid || bells[row].empty())
@@ -79,10 +85,46 @@ double end_of(std::span<const Bell> bells, double tail, double score) {
   return centre + unit * std::sinh(std::midpoint(steps.low, steps.high));
 }
 
-}  // namespace
+/// Of a count whose mean is in doubt. With a gamma distribution for that, it is negative binomial.
+Interval ends_of_count(double mean, double deviation, double tail) {
+  constexpr double kMostShape = 1e6;
+  constexpr double kLargeMean = 1e7;
+  if (!(mean > 0 && std::isfinite(deviation))) return {mean, mean};
+  if (mean + deviation > kLargeMean || deviation > kMostShape * mean) {
+    const double reach =
+        -quantile(boost::math::normal_distribution<double, InDouble>(), tail) * std::sqrt(mean + deviation * deviation);
+    return {std::max(std::floor(mean - reach), 0.0), std::ceil(mean + reach)};
+  }
+  const double shape = std::min(std::pow(mean / deviation, 2), kMostShape * (1 + mean));
+  const auto least_with = [&](double share) {
+    double high = 1;
+    const auto is_enough = [&](double count) {
+      return boost::math::ibetac(count + 1, shape, mean / (shape + mean), InDouble()) >= share;
+    };
+    while (!is_enough(high)) high *= 2;
+    for (double low = -1; high - low > 1;) {
+      const double middle = std::floor((low + high) / 2);
+      (is_enough(middle) ? high : low) = middle;
+    }
+    return high;
+  };
+  return {least_with(tail), least_with(1 - tail)};
+}
 
-Band prediction_band(const Mixture& mixture, Columns inputs, std::size_t rows, std::span<const double> weights,
-                     double level) {
+/// From the interval of the mean, whose ends are `score` deviations from it.
+Interval under_loss(LossKind loss, double value, Interval ends, double tail, double score) {
+  if (loss == LossKind::kPoisson) return ends_of_count(value, (ends.high - ends.low) / (2 * score), tail);
+  if (loss != LossKind::kLogistic || !(value > 0 && value < 1))
+    return loss == LossKind::kLogistic ? clamp(ends, {0, 1}) : ends;
+  // An error is nearer to Gaussian in the log-odds.
+  const auto moved = [&](double end) {
+    return apply(Op::kLogistic, std::log(value / (1 - value)) + (end - value) / (value * (1 - value)));
+  };
+  return {std::min(moved(ends.low), value), std::max(moved(ends.high), value)};
+}
+
+Band band_of_one_group(const Mixture& mixture, Columns inputs, std::size_t rows, std::span<const double> weights,
+                       double level) {
   const double tail = (1 - level) / 2;
   const double score = -quantile(boost::math::normal_distribution<double, InDouble>(), tail);
   std::vector<double> widenings;
@@ -99,8 +141,41 @@ Band prediction_band(const Mixture& mixture, Columns inputs, std::size_t rows, s
     }
     for (const std::vector<Bell>& row : bells) {
       const double value = row[0].centre;
-      band.lower.push_back(std::isnan(value) ? kNaN : std::min(end_of(row, tail, -score), value));
-      band.upper.push_back(std::isnan(value) ? kNaN : std::max(end_of(row, tail, score), value));
+      Interval ends{kNaN, kNaN};
+      if (!std::isnan(value)) {
+        ends = {std::min(end_of(row, tail, -score), value), std::max(end_of(row, tail, score), value)};
+        ends = under_loss(mixture.loss, value, ends, tail, score);
+      }
+      band.lower.push_back(ends.low);
+      band.upper.push_back(ends.high);
+    }
+  }
+  return band;
+}
+
+}  // namespace
+
+Band prediction_band(const Mixture& mixture, Columns inputs, std::size_t rows, std::span<const double> weights,
+                     double level, std::span<const int> groups) {
+  const auto is_grouped = [](const Mixture::Component& component) { return !component.model.groups.empty(); };
+  if (std::ranges::none_of(mixture.components, is_grouped))
+    return band_of_one_group(mixture, inputs, rows, weights, level);
+  std::map<int, std::vector<std::size_t>> members;
+  for (std::size_t row = 0; row < rows; ++row) members[groups.empty() ? -1 : groups[row]].push_back(row);
+  Band band{std::vector(rows, kNaN), std::vector(rows, kNaN)};
+  for (const auto& [group, own] : members) {
+    if (group < 0 && is_grouped(mixture.components.front())) continue;
+    Mixture one{{}, mixture.proportional_floor, mixture.typical_weight, mixture.loss};
+    for (const auto& [model, weight] : mixture.components) {
+      if (model.groups.empty() || group >= 0)
+        one.components.push_back({model.groups.empty() ? model : model.groups[group], weight});
+    }
+    std::vector<std::vector<double>> columns;
+    for (const std::vector<double>& column : inputs) columns.push_back(take<double>(column, own));
+    const Band part = band_of_one_group(one, columns, own.size(), take(weights, own), level);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      band.lower[own[i]] = part.lower[i];
+      band.upper[own[i]] = part.upper[i];
     }
   }
   return band;

@@ -22,7 +22,8 @@ std::vector<Variable> offered_variables(Table& table, DataConfig& config, std::s
   for (Column& column : table.columns) {
     if (column.is_index || !seen.insert(column.name).second) continue;
     columns.push_back(&column);
-    if (column.cells.empty() || holds_readings(column) || column.name == config.target) continue;
+    if (column.cells.empty() || holds_readings(column) || column.name == config.target || column.name == config.group)
+      continue;
     std::string stem = name_variables({&column.name, 1}).front().symbol;
     if (stem.ends_with('_')) stem.pop_back();
     const auto is_named = [&](const std::string& name) { return formula.find(name) != std::string_view::npos; };
@@ -68,6 +69,14 @@ double parse_value(std::string_view option, std::string_view name, std::string_v
   throw InputError(fmt::format("{}: the value {} of {} is not a finite number.", option, quote(text), quote(name)));
 }
 
+std::size_t place_of_parameter(std::string_view name, std::span<const std::string> parameters,
+                               std::string_view option) {
+  const std::size_t place = std::ranges::find(parameters, name) - parameters.begin();
+  if (place < parameters.size()) return place;
+  throw InputError(fmt::format("{}: {} is not a constant of the formula, which has {}.", option, quote(name),
+                               parameters.empty() ? "none" : quote_all(parameters, "and")));
+}
+
 /// Calls `take(place, text)` for each NAME=TEXT of these lists.
 template <class Take>
 void read_assignments(std::span<const std::string> lists, std::span<const std::string> parameters,
@@ -81,11 +90,7 @@ void read_assignments(std::span<const std::string> lists, std::span<const std::s
       if (equals == std::string_view::npos)
         throw InputError(fmt::format("{}: {} is not {}.", option, quote(item), usage));
       const std::string_view name = trim(item.substr(0, equals));
-      const std::size_t place = std::ranges::find(parameters, name) - parameters.begin();
-      if (place == parameters.size()) {
-        throw InputError(fmt::format("{}: {} is not a constant of the formula, which has {}.", option, quote(name),
-                                     parameters.empty() ? "none" : quote_all(parameters, "and")));
-      }
+      const std::size_t place = place_of_parameter(name, parameters, option);
       if (!seen.insert(place).second)
         throw InputError(fmt::format("{}: {} is given twice. Keep one.", option, quote(name)));
       take(place, item.substr(equals + 1));
@@ -95,9 +100,9 @@ void read_assignments(std::span<const std::string> lists, std::span<const std::s
 
 }  // namespace
 
-FitProblem load_fit_problem(Table table, DataConfig config, std::string_view formula) {
+FitProblem load_fit_problem(Table table, DataConfig config, std::string_view formula, const Definitions& definitions) {
   const std::vector<Variable> variables = offered_variables(table, config, formula);
-  FitProblem problem{.formula = parse_with_parameters(formula, variables)};
+  FitProblem problem{.formula = parse_with_definitions(formula, variables, definitions)};
   refuse_bare_categories(variables, problem.formula);
 
   std::vector<std::string> inputs;
@@ -138,6 +143,30 @@ FitProblem load_fit_problem(Table table, DataConfig config, std::string_view for
   }
   warn_of_near_names(variables, problem);
   return problem;
+}
+
+std::uint64_t parse_per_group(std::span<const std::string> lists, const FitProblem& problem, const Bounds& bounds,
+                              std::string_view option) {
+  const std::vector<std::string>& parameters = problem.formula.parameters;
+  const bool has_groups = problem.data.samples.groups.is_set();
+  if (lists.empty() && has_groups)
+    throw InputError(
+        fmt::format("data.group is set, so name the constants that are each group's own with {}.", option));
+  if (!lists.empty() && !has_groups)
+    throw InputError(fmt::format("{} needs the groups' column. Set data.group.", option));
+  if (has_groups && !bounds.empty())
+    throw InputError(fmt::format("{} and bounds cannot be combined. Keep one.", option));
+  std::uint64_t own = 0;
+  for (const std::string& list : lists) {
+    for (std::size_t start = 0; start <= list.size();) {
+      const std::size_t end = std::min(list.find(',', start), list.size());
+      own |= std::uint64_t{1} << std::min<std::size_t>(
+                 place_of_parameter(trim(std::string_view(list).substr(start, end - start)), parameters, option),
+                 kMaxConstants);
+      start = end + 1;
+    }
+  }
+  return own;
 }
 
 Start parse_start(std::span<const std::string> lists, std::span<const std::string> parameters,

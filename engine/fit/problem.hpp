@@ -8,7 +8,7 @@
 #include "engine/data/load.hpp"
 #include "engine/fit/polish.hpp"
 #include "engine/fit/starts.hpp"
-#include "engine/formula/parse.hpp"
+#include "engine/formula/definitions.hpp"
 
 namespace gpsr {
 
@@ -18,7 +18,13 @@ struct FitProblem {
 };
 
 /// A formula calls a column by its name or its symbol, and any other name is a parameter. Throws InputError.
-FitProblem load_fit_problem(Table table, DataConfig config, std::string_view formula);
+FitProblem load_fit_problem(Table table, DataConfig config, std::string_view formula,
+                            const Definitions& definitions = {});
+
+/// A bit for each parameter that lists like "top,k" name. They and data.group need each other, and neither goes with
+/// bounds. `option` is their name in messages.
+std::uint64_t parse_per_group(std::span<const std::string> lists, const FitProblem& problem, const Bounds& bounds,
+                              std::string_view option);
 
 /// Each of `lists` is like "b1=500,b2=1e-4". Throws InputError on anything else, and on an unknown or repeated name.
 Start parse_start(std::span<const std::string> lists, std::span<const std::string> parameters, std::string_view option);

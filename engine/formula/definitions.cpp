@@ -164,6 +164,20 @@ std::optional<Expression> call_definition(const Definitions& definitions, std::s
   throw BadCall(fmt::format("written out, this call has more than the limit of {} nodes", kMaxNodes));
 }
 
+ParametricFormula parse_with_definitions(std::string_view text, std::span<const Variable> variables,
+                                         const Definitions& definitions) {
+  ParametricFormula formula;
+  Dialect dialect{.parameters = &formula.parameters};
+  if (!definitions.empty()) {
+    dialect.call = [&](std::string_view name, std::vector<Expression> arguments) {
+      const std::optional<Expression> call = call_definition(definitions, name, std::move(arguments));
+      return call ? written_out(*call, definitions) : call;
+    };
+  }
+  formula.expression = parse_typed(text, variables, dialect);
+  return formula;
+}
+
 std::optional<Expression> written_out(const Expression& expression, const Definitions& definitions, int most_nodes) {
   Expression result = expression;
   for (int i = 0; i < result.size(); ++i) {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/formula/expression.hpp"
+#include "engine/formula/parse.hpp"
 
 namespace gpsr {
 
@@ -36,6 +36,10 @@ std::vector<Op> ops_of(const Definitions& definitions);
 /// For a Dialect: the call as one node, or written out if it has more than two arguments. None for another name.
 std::optional<Expression> call_definition(const Definitions& definitions, std::string_view name,
                                           std::vector<Expression> arguments);
+
+/// As `parse_with_parameters`, with the definitions written out.
+ParametricFormula parse_with_definitions(std::string_view text, std::span<const Variable> variables,
+                                         const Definitions& definitions);
 
 /// With each defined function's body in its place. None if that would have more than `most_nodes`.
 std::optional<Expression> written_out(const Expression& expression, const Definitions& definitions,

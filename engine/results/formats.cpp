@@ -17,15 +17,35 @@ namespace {
 
 Json or_null(std::optional<double> value) { return value && std::isfinite(*value) ? Json(*value) : Json(); }
 
-Json parameters_json(const Model& model) {
-  Json object = Json::object();
-  for (const Parameter& parameter : model.constants()) {
-    Json& entry = object[parameter.name];
+Json parameters_json(const Model& model, const Samples& samples) {
+  Json::object_t object;
+  for (const auto& [parameter, place, group] : listed_values(model, samples.groups.names)) {
+    // The names differ, and looking each up among thousands would take seconds.
+    Json& entry = static_cast<Json::object_t::Container&>(object).emplace_back(parameter.name, Json()).second;
     entry["value"] = parameter.value;
     entry["standard_error"] = or_null(parameter.standard_error);
     entry["rounded"] = parameter.kind == Parameter::Kind::kRounded;
+    if (!parameter.unit.empty()) entry["unit"] = parameter.unit;
   }
   return object;
+}
+
+void add_classification(Json& object, const std::string& prefix, const std::optional<Classification>& figures) {
+  object[prefix + "accuracy"] = figures ? Json(figures->accuracy) : Json();
+  object[prefix + "log_loss"] = figures ? or_null(figures->log_loss) : Json();
+}
+
+void add_structure(Json& object, const Model& model) {
+  for (const Part& part : model.parts) {
+    object["parts"][part.name] = model.text_of(part);
+    object["part_arguments"][part.name] = part.arguments;
+  }
+  for (const Parameter& constant : model.constants()) {
+    if (!constant.is_per_group) continue;
+    Json& values = object["per_group"][constant.name];
+    for (const Model& group : model.groups)
+      values.push_back(group.parameters[&constant - model.parameters.data()].value);
+  }
 }
 
 Json row_json(const ReviewedRow& row, const Samples& samples) {
@@ -39,15 +59,19 @@ Json row_json(const ReviewedRow& row, const Samples& samples) {
     object["validation_mse"] = or_null(row.validation->mse);
     object["validation_r2"] = or_null(row.validation->r2);
   }
+  if (row.classification) add_classification(object, "", row.classification);
+  if (row.classification && row.validation) add_classification(object, "validation_", row.validation->classification);
   if (row.chi2) object["chi2"] = *row.chi2;
   if (row.weight) object["weight"] = *row.weight;
   object["form"] = row.model.named_text(symbols_of(samples.variables));
-  object["parameters"] = parameters_json(row.model);
+  object["parameters"] = parameters_json(row.model, samples);
+  add_structure(object, row.model);
   if (row.model.covariance_root.size() != row.model.constants().size()) return object;  // The review failed.
   Json& errors = object["errors"];
   errors["deviation"] = or_null(row.model.deviation);
   errors["freedom"] = or_null(row.model.freedom);
   errors["covariance_root"] = row.model.covariance_root;
+  for (const Model& group : row.model.groups) errors["group_roots"].push_back(group.covariance_root);
   return object;
 }
 
@@ -125,6 +149,9 @@ std::string result_json(const Results& results) {
   result["seconds"] = outcome.seconds;
   result["fit_seconds"] = outcome.fit_seconds;
   result["target"] = samples.target_name;
+  if (!samples.classes.empty()) result["classes"] = samples.classes;
+  if (!samples.units.empty()) result["target_unit"] = samples.units.back().text;
+  if (samples.groups.is_set()) result["groups"] = samples.groups.names;
   result["variables"] = Json::array();
   for (const Variable& variable : samples.variables) {
     Json& entry = result["variables"].emplace_back();
@@ -132,6 +159,7 @@ std::string result_json(const Results& results) {
     entry["symbol"] = variable.symbol;
     if (variable.kind != CellKind::kNumber) entry["kind"] = kCellKindNames[static_cast<int>(variable.kind)];
     if (!variable.reference.empty()) entry["reference"] = variable.reference;
+    if (!samples.units.empty()) entry["unit"] = samples.units[&variable - samples.variables.data()].text;
   }
   result["warnings"] = all_warnings(results);
   for (const std::vector<double>& column : samples.inputs) {
@@ -161,16 +189,20 @@ std::string front_csv(const Results& results) {
 std::string fit_json(const FormulaFit& fit, const Results& results) {
   const ReviewedRow& row = results.review.pick();
   Json result;
-  result["parameters"] = parameters_json(row.model);
+  const Samples& samples = results.data.samples;
+  result["parameters"] = parameters_json(row.model, samples);
   for (Json& entry : result["parameters"]) entry.erase("rounded");
   result["rss"] = or_null(fit.rss);
   result["status"] = status_name(fit.status);
   if (row.chi2) result["chi2"] = or_null(row.chi2);
-  const std::size_t count = row.model.constants().size();
-  result["covariance"] = Json::array();
-  for (std::size_t a = 0; a < count; ++a) {
+  if (row.classification) add_classification(result, "", row.classification);
+  if (Loss{results.outcome.config.loss_kind()}.is_likelihood()) result["loss"] = or_null(row.loss);
+  constexpr std::size_t kMostValues = 1000;
+  const std::vector<FittedValue> values = listed_values(row.model, samples.groups.names);
+  result["covariance"] = values.size() > kMostValues ? Json() : Json::array();
+  for (std::size_t a = 0; a < values.size() && values.size() <= kMostValues; ++a) {
     Json& line = result["covariance"].emplace_back();
-    for (std::size_t b = 0; b < count; ++b) line.push_back(or_null(row.model.covariance(a, b)));
+    for (const FittedValue& b : values) line.push_back(or_null(covariance_of(row.model, values[a], b)));
   }
   return json_text(result);
 }

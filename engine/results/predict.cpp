@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/data/labels.hpp"
 #include "engine/data/text_columns.hpp"
 #include "engine/formula/evaluate.hpp"
 #include "engine/support/strings.hpp"
@@ -28,6 +29,7 @@ NewRows::NewRows(const SavedModel& model, Table table, const DataConfig& reading
     columns.push_back(column);
     inputs_.push_back(read(input, column));
   }
+  if (const std::optional<std::size_t> column = read_groups()) columns.push_back(*column);
   is_complete_ = table_.complete_rows(columns, reading.missing);
   for (const std::size_t row : table_.empty_rows) is_complete_[row] = false;
 }
@@ -35,6 +37,22 @@ NewRows::NewRows(const SavedModel& model, Table table, const DataConfig& reading
 std::vector<double> NewRows::read(const Variable& variable, std::size_t column) {
   convert_as(table_, table_.columns[column], variable.column, model_.variables, date_order_);
   return values_of(variable, table_.columns[column]);
+}
+
+/// Returns their column, if the formula needs it. One that is the same in all groups holds for a new one too.
+std::optional<std::size_t> NewRows::read_groups() {
+  const Equation& equation = model_.equation;
+  const bool is_needed = !equation.own.empty();
+  if (!is_needed && (equation.groups.empty() || table_.matches(equation.group_column).empty())) return std::nullopt;
+  const std::size_t column = table_.find(equation.group_column, "data.group");
+  convert_to_known_groups(table_, table_.columns[column], equation.groups, is_needed);
+  for (const double group : table_.columns[column].values)
+    groups_.push_back(std::isnan(group) ? -1 : static_cast<int>(group));
+  for (const OwnConstant& constant : equation.own) {
+    std::vector<double>& values = inputs_.emplace_back();
+    for (const int group : groups_) values.push_back(group < 0 ? kNaN : constant.values[group]);
+  }
+  return is_needed ? std::optional(column) : std::nullopt;
 }
 
 std::vector<double> NewRows::values() {
@@ -83,7 +101,7 @@ Band NewRows::band(double level) {
       weights.push_back(model_.sigma ? (value > 0 ? 1 / (value * value) : kNaN) : value);
     }
   }
-  Band band = prediction_band(mixture, columns, table_.rows(), weights, level);
+  Band band = prediction_band(mixture, columns, table_.rows(), weights, level, groups_);
   for (const std::size_t row : table_.empty_rows) band.lower[row] = band.upper[row] = kNaN;
   return band;
 }
@@ -116,6 +134,10 @@ NewRows read_new_rows(const SavedModel& model, const DataConfig& config) {
   for (const Variable& variable : model.variables) {
     wanted.names.push_back(variable.column);
     if (variable.kind != CellKind::kNumber) wanted.text_names.push_back(variable.column);
+  }
+  if (!model.equation.groups.empty()) {
+    wanted.names.push_back(model.equation.group_column);
+    wanted.text_names.push_back(model.equation.group_column);
   }
   const FileFormat& given = config.format;
   const FileFormat& saved = model.format;

@@ -11,8 +11,8 @@ namespace gpsr {
 /// A table to predict for, with its dates and categories read as the model's run read its own.
 class NewRows {
  public:
-  /// Finds the model's inputs by name. Throws InputError on a missing column and, as `reading` says, on a missing
-  /// value.
+  /// Finds the model's inputs by name. Throws InputError on a missing column, on a group that the run has not seen and,
+  /// as `reading` says, on a missing value.
   NewRows(const SavedModel& model, Table table, const DataConfig& reading);
 
   /// One for each row. NaN, with a warning, where an input or the formula has no finite value.
@@ -30,11 +30,13 @@ class NewRows {
 
  private:
   std::vector<double> read(const Variable& variable, std::size_t column);
+  std::optional<std::size_t> read_groups();
 
   const SavedModel& model_;
   Table table_;
   std::optional<DateOrder> date_order_;
-  std::vector<std::vector<double>> inputs_;  ///< The equation's.
+  std::vector<std::vector<double>> inputs_;  ///< The equation's, and then its own constants.
+  std::vector<int> groups_;                  ///< Of each row, or negative. Empty if the table does not say.
   std::vector<bool> is_complete_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
+#include "engine/fit/groups.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/domain/interval.hpp"
 #include "engine/results/warnings.hpp"
@@ -17,13 +18,28 @@ namespace {
 /// The errors of formulas other than the pick are scaled from those on so many rows.
 constexpr std::size_t kRowsForErrors = 1024;
 
-ValidationScore validate(const Expression& expression, const Samples& samples) {
+std::optional<Classification> classify(std::span<const double> chances, const Samples& samples, Loss loss) {
+  if (loss.kind != LossKind::kLogistic) return std::nullopt;
+  double hits = 0;
+  double all = 0;
+  for (std::size_t row = 0; row < samples.rows(); ++row) {
+    const double weight = samples.weights.empty() ? 1 : samples.weights[row];
+    all += weight;
+    if ((chances[row] > 0.5) == (samples.target[row] > 0)) hits += weight;
+  }
+  return Classification{hits / all, mean_loss(chances, samples.target, samples.weights, loss) / 2};
+}
+
+ValidationScore validate(const Model& model, const Samples& samples, Loss loss) {
   const RowMean mean(samples.rows(), samples.weights);
-  const std::vector<double> residuals = residuals_of(expression, samples);
-  const double mse = mean([&](std::size_t i) { return residuals[i] * residuals[i]; });
+  const std::vector<double> values = values_of(model, samples);
+  const double mse = mean([&](std::size_t i) { return std::pow(values[i] - samples.target[i], 2); });
   if (!std::isfinite(mse)) return {};
   const double variance = mean.variance(samples.target);
-  return {mse, std::isnormal(variance) ? std::optional(1 - mse / variance) : std::nullopt};
+  ValidationScore score{mse, std::isnormal(variance) ? std::optional(1 - mse / variance) : std::nullopt};
+  if (loss.is_likelihood()) score.loss = mean_loss(values, samples.target, samples.weights, loss);
+  score.classification = classify(values, samples, loss);
+  return score;
 }
 
 /// The held-out rows with the value of a bad reading, or with the only value that lies far from all fitted rows and
@@ -60,7 +76,7 @@ Review without_bad_readings(const Outcome& outcome, const LoadedSamples& data, c
   }
   const Samples& held = data.validation;
   review.validation = held;
-  if (outcome.config.loss || data.validation_lines.empty()) return review;
+  if (outcome.config.loss || held.groups.is_set() || data.validation_lines.empty()) return review;
   const std::vector<std::size_t> sentinels = held_out_sentinels(outcome.front, data, fitted);
   for (const std::size_t row : sentinels) review.bad_readings.push_back({data.validation_lines[row], held.target[row]});
   std::ranges::sort(review.bad_readings, {}, &BadReading::line);
@@ -79,10 +95,13 @@ class Reviewer {
   [[nodiscard]] std::vector<ReviewedRow> scored(std::span<const FrontRow> rows) const {
     const Samples& samples = rows_.samples();
     const double weight = std::accumulate(samples.weights.begin(), samples.weights.end(), 0.0);
+    const Loss loss = rows_.objective().loss;
     std::vector<ReviewedRow> result;
     for (const FrontRow& row : rows) {
       ReviewedRow& reviewed = result.emplace_back(ReviewedRow{row});
-      if (validation_.rows() > 0) reviewed.validation = validate(row.model.expression, validation_);
+      if (validation_.rows() > 0) reviewed.validation = validate(row.model, validation_, loss);
+      if (loss.kind == LossKind::kLogistic)
+        reviewed.classification = classify(values_of(row.model, samples), samples, loss);
       if (samples.has_error_bars) reviewed.chi2 = row.mse * weight;
     }
     return result;
@@ -90,7 +109,7 @@ class Reviewer {
 
   void add_errors(Model& model, bool is_pick) const {
     const std::size_t all = rows_.samples().rows();
-    if (is_pick || all == sample_.rows()) {
+    if (is_pick || all == sample_.rows() || !model.groups.empty()) {
       estimate_errors(model, rows_.samples(), rows_.objective().weights, rows_.objective().loss, rows_.serial());
     } else {
       const SerialNoise serial = rows_.serial().thinned(static_cast<double>(all) / kRowsForErrors);
@@ -115,6 +134,7 @@ Mixture mixture_of(const Review& review, const Noise& noise, const FittedRows& r
   for (const ReviewedRow& row : review.alternatives) {
     if (review.pick().weight && row.weight > 0) mixture.components.push_back({row.model, *row.weight});
   }
+  mixture.loss = rows.objective().loss.kind;
   if (rows.unit_size()) mixture.proportional_floor = noise.floor;
   if (!rows.samples().weights.empty()) mixture.typical_weight = quantile(rows.samples().weights, 0.5);
   return mixture;
@@ -141,7 +161,8 @@ Review full_review(const Outcome& outcome, const LoadedSamples& data) {
   review.given = reviewer.scored(front.given);
   if (outcome.config.pick == Pick::kValidation && outcome.stopped_by != StopReason::kExact) {
     const auto error = [](const ReviewedRow& row) {
-      return row.validation.value_or(ValidationScore()).mse.value_or(kInfinity);
+      const ValidationScore score = row.validation.value_or(ValidationScore());
+      return score.loss.value_or(score.mse.value_or(kInfinity));
     };
     review.best = std::ranges::min_element(review.front, {}, error) - review.front.begin();
   }

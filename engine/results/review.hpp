@@ -11,16 +11,25 @@
 
 namespace gpsr {
 
+/// Of a chance, against a target of 0 or 1. Both are weighted means.
+struct Classification {
+  double accuracy;  ///< With the positive class wherever its chance is above a half.
+  double log_loss;
+};
+
 /// Weighted, like a FrontRow's. Both are none for a formula that has no value on some row.
 struct ValidationScore {
   std::optional<double> mse;
   std::optional<double> r2;
+  std::optional<double> loss;  ///< Under a likelihood.
+  std::optional<Classification> classification;
 };
 
 /// Its model has its errors. Under proportional noise, the deviation is a share of the value.
 struct ReviewedRow : FrontRow {
   std::optional<ValidationScore> validation;  ///< If rows were held out.
   std::optional<double> chi2;                 ///< With error bars.
+  std::optional<Classification> classification;
 };
 
 struct BadReading {

@@ -33,7 +33,7 @@ DataConfig reading_of(const Json& result, const std::string& file) {
   if (result.contains("config") && result.at("config").contains("data")) {
     const Json& data = result.at("config").at("data");
     for (const char* key :
-         {"weights", "sigma", "missing", "separator", "decimal", "date_order", "encoding", "header"}) {
+         {"group", "weights", "sigma", "missing", "separator", "decimal", "date_order", "encoding", "header"}) {
       if (data.contains(key)) document["data"][key] = data.at(key);
     }
   }
@@ -42,25 +42,56 @@ DataConfig reading_of(const Json& result, const std::string& file) {
 
 double number_or(const Json& value, double none) { return value.is_null() ? none : value.get<double>(); }
 
-Model model_in(const Json& row, std::vector<std::string> symbols) {
+std::vector<std::vector<double>> root_in(const Json& matrix, std::size_t size) {
+  std::vector<std::vector<double>> root;
+  for (const Json& entries : matrix) {
+    std::vector<double>& line = root.emplace_back();
+    for (const Json& entry : entries) line.push_back(number_or(entry, kNaN));
+    if (line.size() > size) root.clear();
+  }
+  if (root.size() != size) throw InputError("a model's errors do not match its parameters.");
+  return root;
+}
+
+std::vector<OwnConstant> own_constants_in(const Json& row, std::size_t groups) {
+  std::vector<OwnConstant> constants;
+  if (!row.contains("per_group")) return constants;
+  for (const auto& item : row.at("per_group").items()) {
+    constants.push_back({item.key(), item.value().get<std::vector<double>>()});
+    if (constants.back().values.size() != groups || groups == 0)
+      throw InputError("a constant's values do not match the groups.");
+  }
+  return constants;
+}
+
+Model model_in(const Json& row, std::vector<std::string> symbols, std::size_t groups) {
   std::vector<Expression> leaves;
   leaves.reserve(symbols.size());
   for (int i = 0; i < std::ssize(symbols); ++i) leaves.push_back(Expression::variable(i));
   std::vector<std::string> names;
   for (const auto& item : row.at("parameters").items()) {
+    const std::string name = item.key().substr(0, item.key().find('['));
+    if (!names.empty() && name == names.back()) continue;
     leaves.push_back(Expression::parameter(static_cast<int>(names.size()), number_or(item.value().at("value"), kNaN)));
-    symbols.push_back(names.emplace_back(item.key()));
+    symbols.push_back(names.emplace_back(name));
   }
   Model model = named_model(parse(row.at("form").get<std::string>(), symbols).substituted(leaves), names);
   const Json& errors = row.at("errors");
   model.deviation = number_or(errors.at("deviation"), kNaN);
   model.freedom = number_or(errors.at("freedom"), kInfinity);
-  for (const Json& entries : errors.at("covariance_root")) {
-    std::vector<double>& line = model.covariance_root.emplace_back();
-    for (const Json& entry : entries) line.push_back(number_or(entry, kNaN));
-    if (line.size() > names.size()) model.covariance_root.clear();
+  model.covariance_root = root_in(errors.at("covariance_root"), names.size());
+  const std::vector<OwnConstant> own = own_constants_in(row, groups);
+  const Model typical = model;
+  for (std::size_t group = 0; !own.empty() && group < groups; ++group) {
+    std::vector<double> values = typical.expression.constants();
+    for (const auto& [name, all] : own) {
+      const std::size_t place = std::ranges::find(names, name) - names.begin();
+      if (place < values.size()) values[place] = all[group];
+    }
+    Model& member = model.groups.emplace_back(typical);
+    member.expression = typical.expression.with_constants(values);
+    member.covariance_root = root_in(errors.at("group_roots").at(group), names.size());
   }
-  if (model.covariance_root.size() != names.size()) throw InputError("a model's errors do not match its parameters.");
   return model;
 }
 
@@ -68,14 +99,18 @@ Model model_in(const Json& row, std::vector<std::string> symbols) {
 Mixture mixture_in(const Json& result, const Json& row, const std::vector<std::string>& symbols) {
   if (!row.contains("errors")) return {};
   const Json& noise = result.at("noise");
-  Mixture mixture{{{model_in(row, symbols), row.value("weight", 1.0)}}};
+  const std::size_t groups = result.contains("groups") ? result.at("groups").size() : 0;
+  Mixture mixture{{{model_in(row, symbols, groups), row.value("weight", 1.0)}}};
   for (const Json& other : result.at("alternatives")) {
     const auto weight = other.at("weight").get<double>();
-    if (row.contains("weight") && weight > 0) mixture.components.push_back({model_in(other, symbols), weight});
+    if (row.contains("weight") && weight > 0) mixture.components.push_back({model_in(other, symbols, groups), weight});
   }
   if (!noise.at("proportional_floor").is_null())
     mixture.proportional_floor = noise.at("proportional_floor").get<double>();
   mixture.typical_weight = noise.at("typical_weight").get<double>();
+  for (const LossKind loss : {LossKind::kLogistic, LossKind::kPoisson}) {
+    if (result.contains("config") && result.at("config").value("loss", "") == info(loss).name) mixture.loss = loss;
+  }
   return mixture;
 }
 
@@ -107,7 +142,13 @@ SavedModel read_model(const Json& result, std::optional<int> complexity, const s
                    .weights = reading.weights};
   if (const auto* column = std::get_if<std::string>(&reading.sigma)) model.sigma = *column;
   try {
-    model.equation.expression = parse(model.text, symbols_of(variables));
+    Equation& equation = model.equation;
+    equation.group_column = reading.group.value_or("");
+    equation.groups = result.value("groups", std::vector<std::string>());
+    equation.own = own_constants_in(row, equation.groups.size());
+    std::vector<std::string> symbols = symbols_of(variables);
+    for (const OwnConstant& constant : equation.own) symbols.push_back(constant.name);
+    equation.expression = parse(model.text, symbols);
     model.mixture = mixture_in(result, row, symbols_of(variables));
   } catch (const InputError& error) {
     throw InputError(file + ": " + error.what());
@@ -121,6 +162,8 @@ SavedModel read_model(const Json& result, std::optional<int> complexity, const s
     const Json& range = result.at("ranges").at(i);
     model.ranges.push_back({range.at(0).get<double>(), range.at(1).get<double>()});
   }
+  for (std::size_t k = 0; k < model.equation.own.size(); ++k)
+    renumbered.push_back(Expression::variable(static_cast<int>(model.equation.inputs.size() + k)));
   model.equation.expression = model.equation.expression.substituted(renumbered);
   return model;
 }

@@ -69,8 +69,7 @@ std::vector<std::string> model_lines(std::span<const ReviewedRow> rows, const Re
                           std::max<std::size_t>(figures[0][i].size(), has_weights && i == 0 ? 0 : 10));
     }
     lines.push_back(
-        cut_to(line + (shown == nullptr ? "formula" : print(shown->model.expression, symbols, shown->readable_digits)),
-               screen));
+        cut_to(line + (shown == nullptr ? "formula" : shown->model.text(symbols, shown->readable_digits)), screen));
   }
   return lines;
 }
@@ -81,24 +80,48 @@ std::string section(std::string_view heading, std::span<const ReviewedRow> rows,
   return fmt::format("\n{}\n{}", heading, fmt::join(model_lines(rows, results, has_weights, screen), ""));
 }
 
-/// Many constants share their lines.
+/// Many constants share their lines, and of very many only the first of each kind are shown.
 std::string constants_text(const Results& results, Screen screen) {
+  constexpr std::size_t kMostValues = 60;
+  constexpr std::size_t kGroupsShown = 4;
   const Model& model = results.review.pick().model;
+  const Samples& samples = results.data.samples;
   if (model.constants().empty()) return "";
-  std::string text =
-      cut_to("The pick is " + model.named_text(symbols_of(results.data.samples.variables)) + ", with", screen);
+  std::string text = cut_to("The pick is " + model.named_text(symbols_of(samples.variables)) + ", with", screen);
   std::string line;
-  const std::size_t width =
-      model.constants().size() > kConstantsInColumn ? std::min<std::size_t>(screen.columns, 100) : 0;
-  for (const Parameter& constant : model.constants()) {
+  std::vector<FittedValue> values = listed_values(model, samples.groups.names);
+  const std::size_t hidden = std::erase_if(values, [is_long = values.size() > kMostValues](const FittedValue& value) {
+    return is_long && value.group >= kGroupsShown;
+  });
+  const std::size_t width = values.size() > kConstantsInColumn ? std::min<std::size_t>(screen.columns, 100) : 0;
+  for (const auto& [constant, place, group] : values) {
     const auto [value, error] = value_and_error(constant);
+    const std::string unit = constant.unit.empty() || constant.unit == "1" ? "" : " [" + constant.unit + "]";
     const std::string entry =
-        fmt::format("  {} = {}{} {}{}", constant.name, value, constant.standard_error ? " ±" : ",", error,
-                    constant.kind == Parameter::Kind::kRounded ? " (rounded)" : "");
+        fmt::format("  {} = {}{} {}{}{}", excerpt(constant.name), value, constant.standard_error ? " ±" : ",", error,
+                    unit, constant.kind == Parameter::Kind::kRounded ? " (rounded)" : "");
     if (!line.empty() && line.size() + entry.size() > width) text += std::exchange(line, "") + "\n";
     line += entry;
   }
-  return text + line + "\n";
+  return text + line + "\n" + (hidden > 0 ? fmt::format("  result.json has {} more.\n", hidden) : "");
+}
+
+/// What the pick's formula does not show by itself.
+std::string legend_of_pick(const Results& results) {
+  const Model& model = results.review.pick().model;
+  const Samples& samples = results.data.samples;
+  std::string text;
+  for (const Part& part : model.parts)
+    text += fmt::format("  {}({}) = {}\n", part.name, fmt::join(part.arguments, ", "),
+                        model.text_of(part, results.review.pick().readable_digits));
+  if (!samples.classes.empty()) text += fmt::format("  This is the chance of {}.\n", quote(samples.classes.back()));
+  std::vector<std::string> own;
+  for (const Parameter& constant : model.constants()) {
+    if (constant.is_per_group) own.push_back(constant.name);
+  }
+  if (!samples.groups.is_set()) return text;
+  if (own.empty()) return text + fmt::format("  It is the same for every {}.\n", quote(samples.groups.column));
+  return text + fmt::format("  Each {} has its own {}.\n", quote(samples.groups.column), fmt::join(own, ", "));
 }
 
 /// The rows whose loss falls least below that of the row before go first. The pick, the simplest and the last stay.
@@ -150,10 +173,26 @@ std::vector<std::vector<std::string>> figures_of(std::span<const ReviewedRow> ro
   };
   if (has_weights) add_column("weight", [](const ReviewedRow& row) { return show_weight(row.weight); });
   add_column("complexity", [](const ReviewedRow& row) { return std::to_string(row.complexity); });
-  if (std::ranges::any_of(rows, [](const ReviewedRow& row) { return std::islessgreater(row.loss, row.mse); })) {
+  if (!rows.front().classification &&
+      std::ranges::any_of(rows, [](const ReviewedRow& row) { return std::islessgreater(row.loss, row.mse); })) {
     add_column("loss", [](const ReviewedRow& row) { return show_loss(row.loss); });
   }
   if (rows.front().chi2) add_column("chi2", [](const ReviewedRow& row) { return fmt::format("{:.5g}", *row.chi2); });
+  if (rows.front().classification) {
+    const auto add_both = [&](const char* accuracy, const char* log_loss, auto figures_in) {
+      add_column(accuracy, [&](const ReviewedRow& row) {
+        return figures_in(row) ? fmt::format("{:.4f}", figures_in(row)->accuracy) : "-";
+      });
+      add_column(log_loss, [&](const ReviewedRow& row) {
+        return figures_in(row) ? fmt::format("{:.4f}", figures_in(row)->log_loss) : "-";
+      });
+    };
+    add_both("accuracy", "log loss", [](const ReviewedRow& row) { return row.classification; });
+    if (rows.front().validation)
+      add_both("validation accuracy", "validation log loss",
+               [](const ReviewedRow& row) { return row.validation->classification; });
+    return figures;
+  }
   add_column("mse", [](const ReviewedRow& row) { return show_loss(row.mse); });
   add_column("r2", [](const ReviewedRow& row) { return show_r2(row.r2); });
   if (!rows.front().validation) return figures;
@@ -183,10 +222,10 @@ std::string front_table(const Results& results, Screen screen) {
   const std::string heading = review.pick().weight ? fmt::format("Alternatives to the pick, whose weight is {}:",
                                                                  show_weight(review.pick().weight))
                                                    : "The formulas with the most evidence:";
-  std::string rest = section(heading, shown, results, true, screen) +
-                     section("Your formulas:", review.given, results, false, screen) + "\n" + describe_noise(results) +
-                     "\n" + constants_text(results, screen) +
-                     fmt::format("\n* {} = {}\n", results.data.samples.target_name, review.pick().text);
+  std::string rest =
+      section(heading, shown, results, true, screen) + section("Your formulas:", review.given, results, false, screen) +
+      "\n" + describe_noise(results) + "\n" + constants_text(results, screen) +
+      fmt::format("\n* {} = {}\n", results.data.samples.target_name, review.pick().text) + legend_of_pick(results);
   for (const Variable& variable : renamed_variables(results)) {
     rest += fmt::format("  {} is the column {}", variable.symbol, quote(variable.column));
     rest += variable.kind == CellKind::kNumber ? "\n" : ": " + meaning_of(variable) + "\n";
@@ -197,22 +236,26 @@ std::string front_table(const Results& results, Screen screen) {
 std::string fit_table(const FormulaFit& fit, const Results& results) {
   const ReviewedRow& pick = results.review.pick();
   std::size_t width = std::string_view("constant").size();
-  for (const Parameter& parameter : pick.model.constants()) width = std::max(width, parameter.name.size());
-  const auto row = [&](std::string_view name, std::string_view value, std::string_view error) {
-    return fmt::format("{:<{}}  {:>17}  {:>16}\n", name, width, value, error);
+  const std::vector<FittedValue> values = listed_values(pick.model, results.data.samples.groups.names);
+  for (const FittedValue& value : values) width = std::max(width, value.parameter.name.size());
+  const auto row = [&](std::string_view name, std::string_view value, std::string_view error, std::string_view unit) {
+    return fmt::format("{:<{}}  {:>17}  {:>16}{}{}\n", name, width, value, error, unit.empty() ? "" : "  ", unit);
   };
-  std::string text = row("constant", "value", "standard error");
-  for (const Parameter& parameter : pick.model.constants()) {
+  std::string text = row("constant", "value", "standard error", results.data.samples.units.empty() ? "" : "unit");
+  for (const auto& [parameter, place, group] : values) {
     std::string_view lack = parameter.is_identified ? "-" : "not identifiable";
     if (parameter.kind == Parameter::Kind::kAtBound) lack = "at its bound";
     text += row(parameter.name, fmt::format("{:.10g}", parameter.value),
-                parameter.standard_error ? fmt::format("{:.4g}", *parameter.standard_error) : lack);
+                parameter.standard_error ? fmt::format("{:.4g}", *parameter.standard_error) : lack, parameter.unit);
   }
+  const bool is_likelihood = Loss{results.outcome.config.loss_kind()}.is_likelihood();
   text += fmt::format("\n{}: {:.10g}, with {} of freedom\nstatus: {}\n",
-                      pick.chi2 ? "chi-squared" : "residual sum of squares", fit.rss, count_of(fit.freedom, "degree"),
-                      status_name(fit.status));
+                      is_likelihood ? "mean deviance"
+                      : pick.chi2   ? "chi-squared"
+                                    : "residual sum of squares",
+                      is_likelihood ? pick.loss : fit.rss, count_of(fit.freedom, "degree"), status_name(fit.status));
   if (results.outcome.config.loss != LossKind::kSquared) text += describe_noise(results) + "\n";
-  return text + fmt::format("\n{} = {}\n", results.data.samples.target_name, pick.text);
+  return text + fmt::format("\n{} = {}\n", results.data.samples.target_name, pick.text) + legend_of_pick(results);
 }
 
 }  // namespace gpsr

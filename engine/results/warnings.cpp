@@ -7,8 +7,10 @@
 
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
+#include "engine/fit/groups.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/domain/singularities.hpp"
+#include "engine/results/knowledge_warnings.hpp"
 #include "engine/support/strings.hpp"
 
 namespace gpsr {
@@ -35,12 +37,23 @@ Warning of_bad_readings(std::span<const BadReading> readings, const LoadedSample
       fmt::join(places, ", "), more > 0 ? fmt::format(", and {} more that result.json lists", more) : "");
 }
 
+Warning of_validation_by_likelihood(const ReviewedRow& pick, std::size_t rows) {
+  // A row's deviance is about 1, with a deviation of about 1.5.
+  const double limit = 2 * pick.loss + 6 / std::sqrt(static_cast<double>(rows));
+  if (*pick.validation->loss <= limit) return std::nullopt;
+  return fmt::format(
+      "The pick fails its validation: its loss is {:.3g} on the rows held out, and {:.3g} on those fitted. Do "
+      "not trust it on new rows.",
+      *pick.validation->loss, pick.loss);
+}
+
 /// The held-out rows are weighed as the fitted ones are.
 Warning of_validation(const Review& review, const Samples& held_out) {
   const ReviewedRow& pick = review.pick();
   if (!pick.validation) return std::nullopt;
   if (!pick.validation->mse) return "The formula has no finite value on some of the validation rows.";
-  const std::vector<double> residuals = residuals_of(pick.model.expression, held_out);
+  if (pick.validation->loss) return of_validation_by_likelihood(pick, held_out.rows());
+  const std::vector<double> residuals = residuals_of(pick.model, held_out);
   const std::optional<double> floor = review.mixture.proportional_floor;
   const double ratio = RowMean(held_out.rows(), {})([&](std::size_t row) {
     const double size = floor ? std::hypot(held_out.target[row] + residuals[row], *floor) : 1;
@@ -79,6 +92,7 @@ Warning of_straight_line(const ReviewedRow& pick, const FittedRows& rows) {
   constexpr std::size_t kMostRows = 2048;
   const auto inputs = std::ssize(rows.samples().inputs);
   if (is_straight(pick.model.expression) || inputs >= kMaxConstants || rows.objective().loss.is_robust() ||
+      rows.objective().loss.is_likelihood() || !pick.model.groups.empty() ||
       pick.r2.value_or(1) > 1 - kRoundingShareOfVariance) {
     return std::nullopt;
   }
@@ -108,7 +122,7 @@ Warning of_rivals(const Review& review) {
 }
 
 Warning of_error_bars(const ReviewedRow& pick, std::size_t rows) {
-  const double freedom = static_cast<double>(rows) - static_cast<double>(pick.model.constants().size());
+  const double freedom = static_cast<double>(rows) - static_cast<double>(fitted_values(pick.model));
   if (!pick.chi2 || !std::isfinite(*pick.chi2) || freedom < 1 || *pick.chi2 < freedom ||
       chi_squared_tail(*pick.chi2, freedom) > kImplausibleChance) {
     return std::nullopt;
@@ -129,14 +143,17 @@ std::vector<std::string> warnings_about(const Review& review, const Outcome& out
       SingularityCheck(pick.model.expression, data.samples.inputs).warnings(data.samples.variables);
   warnings.insert(warnings.begin(), outcome.warnings.begin(), outcome.warnings.end());
   const bool is_search = outcome.stopped_by != StopReason::kFit;
+  std::ranges::move(knowledge_warnings(pick, outcome, rows.samples()), std::back_inserter(warnings));
   if (is_search && outcome.progress.generations == 0) {
     warnings.emplace_back(
         "No generation was completed, so no formula was searched for. Allow more time, or lower population.size or "
         "data.search_rows.");
   }
-  for (const Warning& warning : {of_bad_readings(review.bad_readings, data), of_validation(review, review.validation),
-                                 of_error_bars(pick, rows.samples().rows()),
-                                 is_search ? of_straight_line(pick, rows) : std::nullopt, of_rivals(review)}) {
+  for (const Warning& warning :
+       {of_bad_readings(review.bad_readings, data), of_validation(review, review.validation),
+        of_error_bars(pick, rows.samples().rows()),
+        is_search && !outcome.config.constants.are_dimensionless ? of_straight_line(pick, rows) : std::nullopt,
+        of_rivals(review)}) {
     if (warning) warnings.push_back(*warning);
   }
   return warnings;
@@ -151,6 +168,9 @@ std::string describe_noise(const Results& results) {
   if (results.outcome.stopped_by == StopReason::kExact && review.pick().r2 > 1 - kRoundingShareOfVariance) {
     return text + "none beyond rounding.";
   }
+  if (results.outcome.config.loss == LossKind::kLogistic) return text + "that of a yes or no with this chance.";
+  if (results.outcome.config.loss == LossKind::kPoisson)
+    return text + "that of counts with this mean, by Poisson's law.";
   if (samples.has_error_bars) {
     text += "as the error bars say";
   } else if (!std::isfinite(deviation)) {

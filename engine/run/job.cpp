@@ -17,6 +17,14 @@ Message encode_samples(const Samples& samples) {
     message["symbol" + std::to_string(i)] = encode<char>(samples.variables[i].symbol);
     message["input" + std::to_string(i)] = encode<double>(samples.inputs[i]);
   }
+  if (samples.groups.is_set()) message["groups"] = encode<int>(samples.groups.of_row);
+  for (std::size_t i = 0; i < samples.units.size(); ++i) {
+    const Unit& unit = samples.units[i];
+    std::vector<double> numbers(unit.dimension.begin(), unit.dimension.end());
+    numbers.insert(numbers.end(), {unit.scale, unit.offset});
+    message["unit" + std::to_string(i)] = encode<double>(numbers);
+  }
+  if (samples.has_error_bars) message["error_bars"] = {};
   return message;
 }
 
@@ -27,6 +35,17 @@ Samples decode_samples(const Message& message) {
         {text_in(message, "name" + std::to_string(i)), text_in(message, "symbol" + std::to_string(i))});
     samples.inputs.push_back(decode<double>(message, "input" + std::to_string(i)));
   }
+  // A helper prints nothing, so it needs no names for these.
+  if (message.contains("groups")) {
+    samples.groups.of_row = decode<int>(message, "groups");
+    samples.groups.names.resize(std::ranges::max(samples.groups.of_row) + 1);
+  }
+  for (int i = 0; message.contains("unit" + std::to_string(i)); ++i) {
+    const std::vector<double> numbers = decode<double>(message, "unit" + std::to_string(i), kBaseUnits.size() + 2);
+    Unit& unit = samples.units.emplace_back(Unit{.scale = numbers[kBaseUnits.size()], .offset = numbers.back()});
+    std::copy_n(numbers.begin(), kBaseUnits.size(), unit.dimension.begin());
+  }
+  samples.has_error_bars = message.contains("error_bars");
   return samples;
 }
 

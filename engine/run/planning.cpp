@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/formula/numbers.hpp"
+#include "engine/run/informed_plan.hpp"
 #include "engine/run/setup.hpp"
 #include "kernels/error.hpp"
 
@@ -20,6 +21,7 @@ constexpr DeviceDefaults kOnCpu{512, 64};
 constexpr DeviceDefaults kOnGpu{65536, 256};
 
 constexpr int kSearchRows = 2048;
+constexpr int kSearchRowsOfGroups = 256;  ///< Their solver takes several times as long for a row.
 /// The archive sees a row for each tree of a large population, up to so many. Promotion then stays a small part of a
 /// generation's work.
 constexpr int kMostArchiveRows = 65536;
@@ -41,7 +43,7 @@ constexpr std::uint64_t kSeedsApart = 0x9e3779b97f4a7c15;
 
 void resolve(Config& config, const DeviceDefaults& defaults, int ranks) {
   if (!config.seed) config.seed = std::random_device()();
-  if (!config.data.search_rows) config.data.search_rows = kSearchRows;
+  if (!config.data.search_rows) config.data.search_rows = config.data.group ? kSearchRowsOfGroups : kSearchRows;
   PopulationConfig& population = config.population;
   if (!population.size) population.size = std::max(ranks * defaults.population, 16 * population.islands.value_or(1));
   if (!population.islands) {
@@ -72,12 +74,26 @@ Islands islands_of(const Config& config, Rank rank) {
   return {all.begin(end) - all.begin(first), end - first};
 }
 
-SearchDataOptions data_options(const Config& config, Rank rank, bool explores) {
+SearchData search_data_of(const Samples& samples, const Config& config, const Knowledge& knowledge, Rank rank,
+                          bool explores) {
   const int main = *config.data.search_rows;
-  const int archive = std::max(main, std::min(*config.population.size / rank.count, kMostArchiveRows));
-  return {static_cast<std::size_t>(archive), static_cast<std::size_t>(main), explores ? std::size_t{kRowPadding} : 0,
-          config.experimental.domain_check,
-          config.experimental.level_weights && config.loss_kind() == LossKind::kSquared};
+  const int for_population =
+      knowledge.has_groups ? kSearchRows : std::min(*config.population.size / rank.count, kMostArchiveRows);
+  // With groups, a made-up row would need constants of its own, and a row's size says nothing of its group's.
+  const SearchDataOptions options{.archive_rows = static_cast<std::size_t>(std::max(main, for_population)),
+                                  .main_rows = static_cast<std::size_t>(main),
+                                  .exploring_rows = explores ? std::size_t{kRowPadding} : 0,
+                                  .checks_domain = config.experimental.domain_check && !knowledge.has_groups,
+                                  .levels_weights = config.experimental.level_weights &&
+                                                    config.loss_kind() == LossKind::kSquared && !knowledge.has_groups,
+                                  .is_reduced = knowledge.reduction.has_value(),
+                                  .keeps_inputs = knowledge.outer_form.has_value(),
+                                  .keeps_target = knowledge.outer_form || knowledge.is_likelihood};
+  Objective objective = objective_of(samples, config.loss_kind(), config.loss_threshold);
+  objective.loss.has_link = knowledge.inverse_link.has_value();
+  if (!knowledge.reduction) return prepare_search_data(samples, std::move(objective), options);
+  Reduction::Rows reduced = knowledge.reduction->reduce(samples, objective);
+  return prepare_search_data(reduced.samples, std::move(reduced.objective), options);
 }
 
 std::vector<IslandSettings> settings_of_islands(const SearchPlan& plan, int count) {
@@ -110,7 +126,8 @@ BreederSettings breeder_of(const SearchPlan& plan, Islands islands) {
           .mutation = mutation,
           .migration = config.migration,
           .niches = switches.niches,
-          .canonical_form = switches.canonical_form};
+          .canonical_form = switches.canonical_form,
+          .parts = plan.parts};
 }
 
 }  // namespace
@@ -120,12 +137,17 @@ SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank ra
   const Islands islands = islands_of(config, rank);
   const int main_islands =
       config.experimental.exploring_islands ? std::max(islands.count / kIslandsOfMain, 1) : islands.count;
-  SearchPlan plan{.data = prepare_search_data(samples, objective_of(samples, config.loss_kind(), config.loss_threshold),
-                                              data_options(config, rank, main_islands < islands.count)),
+  Knowledge knowledge = knowledge_of(config, samples);
+  SearchPlan plan{.data = search_data_of(samples, config, knowledge, rank, main_islands < islands.count),
                   .main_islands = main_islands,
-                  .rank = rank};
+                  .rank = rank,
+                  .knowledge = std::move(knowledge)};
+  if (plan.knowledge.has_groups) config.precision = Precision::kFloat64;
   if (!config.precision) config.precision = plan.data.scaling.needs_float64 ? Precision::kFloat64 : Precision::kFloat32;
-  if (info(config.loss_kind()).has_threshold) config.loss_threshold = plan.data.objective.loss.threshold;
+  if (info(config.loss_kind()).has_threshold)
+    config.loss_threshold = (plan.knowledge.reduction ? objective_of(samples, config.loss_kind(), config.loss_threshold)
+                                                      : plan.data.objective)
+                                .loss.threshold;
   const ConstantsConfig& constants = config.constants;
   plan.solver = {.method = constants.method,
                  .jacobian = constants.jacobian,
@@ -140,6 +162,7 @@ SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank ra
                  .learning_rate = constants.learning_rate,
                  .loss = plan.data.scaled_loss()};
   plan.config = std::move(config);
+  add_knowledge(plan);
   plan.breeder = breeder_of(plan, islands);
   return plan;
 }

@@ -5,6 +5,7 @@
 #include "engine/data/subsample.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/forms/selection.hpp"
+#include "engine/run/informed_plan.hpp"
 
 namespace gpsr {
 namespace {
@@ -13,24 +14,22 @@ namespace {
 constexpr std::int64_t kDiagnoses[] = {60, 480, 3840};
 constexpr double kEffortOfDiagnosis = 0.1;
 
-Expression scaled_expression(const Member& member) {
-  return Expression::constant(member.fit.scale) * Expression::from_tree(member.tree) +
-         Expression::constant(member.fit.offset);
-}
-
 }  // namespace
 
 bool is_diagnosis_due(const SearchPlan& plan, const Progress& progress) {
   const Config& config = plan.config;
   return plan.rank.index == 0 && !config.loss && config.experimental.polish && config.experimental.reweigh &&
-         progress.diagnosed_at < progress.generations && std::ranges::count(kDiagnoses, progress.generations) > 0;
+         plan.knowledge.allows_reweighing() && progress.diagnosed_at < progress.generations &&
+         std::ranges::count(kDiagnoses, progress.generations) > 0;
 }
 
 std::vector<double> diagnose_noise(const SearchPlan& plan, std::span<const Member> trees, Deadline deadline) {
   const Samples& rows = plan.data.sample;
   if (std::ranges::min(rows.target) == std::ranges::max(rows.target)) return {};
   std::vector<Expression> found;
-  for (const Member& member : trees) found.push_back(scaled_expression(member));
+  for (const Member& member : trees) {
+    if (std::optional<Expression> formula = inner_formula(plan, member)) found.push_back(std::move(*formula));
+  }
   forms::SelectionOptions options = forms::selection_options(plan.config, {}, deadline);
   options.effort *= kEffortOfDiagnosis;
   options.is_on_few_rows = true;
@@ -47,7 +46,8 @@ std::vector<double> diagnose_noise(const SearchPlan& plan, std::span<const Membe
   return factors;
 }
 
-PlainFigures plain_figures(const SearchData& data, std::span<const Member> hall_of_fame) {
+PlainFigures plain_figures(const SearchPlan& plan, std::span<const Member> hall_of_fame) {
+  const SearchData& data = plan.data;
   std::vector<std::size_t> kept;
   for (std::size_t row = 0; row < data.factors.size(); ++row) {
     if (data.factors[row] > 0) kept.push_back(row);
@@ -57,7 +57,7 @@ PlainFigures plain_figures(const SearchData& data, std::span<const Member> hall_
   const Member& leader =
       *std::ranges::min_element(hall_of_fame, {}, [](const Member& member) { return member.fit.loss; });
   if (leader.tree.nodes.empty()) return {kInfinity, mean.variance(rows.target)};
-  const std::vector<double> residuals = residuals_of(scaled_expression(leader), rows);
+  const std::vector<double> residuals = residuals_of(inner_formula(plan, leader).value(), rows);
   return {mean([&](std::size_t row) { return residuals[row] * residuals[row]; }), mean.variance(rows.target)};
 }
 

@@ -22,6 +22,6 @@ struct PlainFigures {
 };
 
 /// Of the hall of fame's leader, on the rows that the factors keep but without their weights.
-PlainFigures plain_figures(const SearchData& data, std::span<const Member> hall_of_fame);
+PlainFigures plain_figures(const SearchPlan& plan, std::span<const Member> hall_of_fame);
 
 }  // namespace gpsr

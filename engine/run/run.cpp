@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "engine/finish/finish.hpp"
+#include "engine/finish/informed.hpp"
 #include "engine/run/coordinator.hpp"
 #include "engine/run/job.hpp"
 #include "engine/run/reweighing.hpp"
@@ -44,13 +44,14 @@ class Run {
         device_(std::move(setup.device)),
         plan_(std::move(setup.plan)),
         samples_(samples),
+        objective_(std::move(setup.objective)),
         sample_(std::move(setup.sample)),
         starts_(std::move(setup.starts)),
         given_(std::move(setup.given)),
         search_(std::in_place, *device_, plan_),
         coordinator_(hooks.peers, plan_, *search_),
-        finisher_(sample_ ? sample_->samples : samples, sample_ ? sample_->objective : plan_.data.objective,
-                  plan_.data.scaling, plan_.config),
+        finisher_(sample_ ? sample_->samples : samples, sample_ ? sample_->objective : objective_, plan_.data.scaling,
+                  plan_.config, plan_.knowledge),
         suspicious_loss_(suspicious_loss(plan_)) {
     start_ -= duration_of(hooks.loading_seconds);
     if (hooks.resume != nullptr) coordinator_.load(*hooks.resume);
@@ -158,14 +159,20 @@ class Run {
     suspicious_loss_ = suspicious_loss(plan_);
   }
 
+  /// In the units of the search's loss.
+  [[nodiscard]] double variance_of_target() const {
+    if (!plan_.knowledge.reduction) return plan_.data.variance;
+    return objective_.factor * RowMean(samples_.rows(), objective_.weights).variance(samples_.target) /
+           plan_.data.in_user_units(1);
+  }
+
   /// `stop.mse` and `stop.r2` keep their meaning when the search's own loss has other weights.
   bool is_accurate_enough() {
     const StopConfig& stop = plan_.config.stop;
     if (!stop.mse && !stop.r2) return false;
     if (std::exchange(judged_loss_, search_->least_loss()) == search_->least_loss()) return false;
-    const auto [loss, variance] = plan_.data.factors.empty()
-                                      ? PlainFigures{search_->least_loss(), plan_.data.variance}
-                                      : plain_figures(plan_.data, search_->archive().hall_of_fame());
+    const auto [loss, variance] = plan_.data.factors.empty() ? PlainFigures{search_->least_loss(), variance_of_target()}
+                                                             : plain_figures(plan_, search_->archive().hall_of_fame());
     return (stop.mse && plan_.data.in_user_units(loss) <= *stop.mse) || (stop.r2 && loss <= (1 - *stop.r2) * variance);
   }
 
@@ -232,12 +239,13 @@ class Run {
   std::unique_ptr<Device> device_;
   SearchPlan plan_;
   const Samples& samples_;
+  Objective objective_;
   std::optional<FinishSample> sample_;
   std::vector<Candidate> starts_;
   std::vector<ParametricFormula> given_;
   std::optional<Search> search_;  ///< Always there. It is made anew, in place, when the rows' weights change.
   Coordinator coordinator_;
-  Finisher finisher_;
+  InformedFinisher finisher_;
   double suspicious_loss_;
   double judged_loss_ = kNaN;  ///< Of the last leader that was held against `stop.mse` and `stop.r2`.
   std::set<double> refuted_;   ///< By their losses, the archive's trees that proved not to be exact.

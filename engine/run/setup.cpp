@@ -34,7 +34,7 @@ Candidate on_scaled_columns(const Expression& formula, const SearchPlan& plan) {
 
 /// With its named constants fitted, or else with every number but a whole exponent a constant.
 ParametricFormula read_given(const std::string& text, const Samples& samples, const Config& config) {
-  ParametricFormula formula = parse_with_parameters(text, samples.variables);
+  ParametricFormula formula = parse_with_definitions(text, samples.variables, config.definitions);
   const Expression typed = formula.expression;
   if (formula.parameters.empty()) {
     return {typed.with_literals([&](int i) { return typed.is_exponent(i) && is_whole(typed[i].value); })};
@@ -55,6 +55,15 @@ ParametricFormula read_given(const std::string& text, const Samples& samples, co
   return formula;
 }
 
+/// None if it cannot start a tree. It is then only compared.
+std::optional<Expression> as_inner_formula(const Expression& formula, const Knowledge& knowledge) {
+  if (knowledge.reduction) return std::nullopt;
+  if (!knowledge.inverse_link) return formula;
+  if (formula.root().op == knowledge.inverse_link) return formula.subtree(formula.size() - 2);
+  const Op link = info(*knowledge.inverse_link).inverse;
+  return is_leaf(link) ? std::nullopt : std::optional(Expression::call(link, formula));
+}
+
 /// Throws InputError on a formula that is malformed or past the limits.
 void add_given_formulas(Setup& setup, const Samples& samples) {
   SearchPlan& plan = setup.plan;
@@ -72,7 +81,9 @@ void add_given_formulas(Setup& setup, const Samples& samples) {
   for (const std::string& text : *config.starting_formulas) {
     try {
       const Expression& formula = setup.given.emplace_back(read_given(text, samples, config)).expression;
-      setup.starts.push_back(on_scaled_columns(formula.with_literals([](int) { return false; }), plan));
+      const std::optional<Expression> inner = as_inner_formula(formula, plan.knowledge);
+      if (!inner) continue;
+      setup.starts.push_back(on_scaled_columns(inner->with_literals([](int) { return false; }), plan));
       TreeBuilder builder;
       builder.load(plan.starting_trees.emplace_back(setup.starts.back().tree).view());
       if (!grammar.is_allowed(builder)) {
@@ -117,7 +128,11 @@ Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks
     setup.device =
         opening([&] { return choose_device(choice, hooks, peers != nullptr ? peers->placement() : Placement{}); });
     setup.plan = make_plan(config, samples, setup.device->is_gpu(), rank);
-    setup.sample = finish_sample(samples, setup.plan.data.objective, setup.plan.config.stop.seconds);
+    const SearchPlan& plan = setup.plan;
+    setup.objective = plan.knowledge.is_empty() ? plan.data.objective
+                                                : objective_of(samples, config.loss_kind(), plan.config.loss_threshold);
+    // Every group needs its own constants, so the finish has them all.
+    if (!plan.knowledge.has_groups) setup.sample = finish_sample(samples, setup.objective, plan.config.stop.seconds);
     add_given_formulas(setup, setup.sample ? setup.sample->samples : samples);
     if (hooks.resume != nullptr) reweigh(setup.plan, Search::saved_factors(*hooks.resume, setup.plan));
     const std::optional<std::string> lack = opening([&] { return lack_of_memory(*setup.device, setup.plan); });

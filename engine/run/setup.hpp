@@ -17,6 +17,7 @@ namespace gpsr {
 struct Setup {
   std::unique_ptr<Device> device;
   SearchPlan plan;
+  Objective objective;  ///< Of the whole model, on the user's rows.
   std::optional<FinishSample> sample;
   std::vector<Candidate> starts;         ///< The starting formulas, which also go straight to the finish.
   std::vector<ParametricFormula> given;  ///< The same in the user's units and words.

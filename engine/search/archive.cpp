@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t kShortTrees = 12;
 /// A loss on a few rows is off by about so much.
 constexpr double kSampleError = 1.1;
+/// Every group starts from the typical one's constants, and the slowest of many must get there.
+constexpr int kLongerFitOfGroups = 3;
 
 int niches_of(const SearchPlan& plan) { return plan.config.limits.size * kNichesOfComplexity; }
 int nominees_of(const SearchPlan& plan) { return niches_of(plan) * static_cast<int>(plan.data.island_rows.size()); }
@@ -22,14 +24,19 @@ std::vector<Promotion> promotions_of(const SearchPlan& plan) {
   return promotions;
 }
 
-/// Where the population's own fits are guarded and on the search's rows, the nominees need no other.
+/// Where the population's own fits are guarded and on the search's rows, the nominees need no other. Nor may they get
+/// one that could break a shape constraint, since a nominee's record stands in any case. Groups are always fitted, as
+/// their own values are not kept.
 Action action_of_nominees(const SearchPlan& plan, bool is_fit_due) {
+  if (plan.knowledge.has_groups) return plan.config.constants.schedule.every == 0 ? Action::kScore : Action::kFit;
+  if (plan.shape) return Action::kScore;
   return is_fit_due && (plan.explores() || plan.solver.guard == Guard::kNone) ? Action::kFit : Action::kScore;
 }
 
 SolverOptions options_of(const SearchPlan& plan, Action action) {
   SolverOptions options = plan.solver;
   options.guard = Guard::kAll;
+  if (plan.knowledge.has_groups) options.iterations *= kLongerFitOfGroups;
   options.fit_rows = (std::int64_t{*plan.config.data.search_rows} + kRowPadding - 1) / kRowPadding * kRowPadding;
   if (action == Action::kScore) options.precision = Precision::kFloat64;
   return options;
@@ -41,14 +48,14 @@ Archive::Archive(Device& device, const SearchPlan& plan)
     : device_(device),
       plan_(plan),
       loss_floor_(plan.loss_floor(plan.data.archive_rows)),
-      data_(device, plan.data.archive_rows.columns()),
+      evaluator_(device, plan, {&plan.data.archive_rows, 1}, nominees_of(plan)),
       promotions_(device, promotions_of(plan)),
-      hall_of_fame_(device, niches_of(plan), plan.config.limits.size, plan.has_plain_constants()),
+      hall_of_fame_(device, niches_of(plan), plan.tree_size(), plan.has_plain_constants()),
       front_(device, plan.config.limits.size),
       leader_(device, 1),
       hall_of_fame_copy_(device, hall_of_fame_.bytes().size()),
       leader_copy_(device, 1),
-      nominees_(device, nominees_of(plan), plan.config.limits.size, plan.has_plain_constants()),
+      nominees_(device, nominees_of(plan), plan.tree_size(), plan.has_plain_constants()),
       records_(device, std::vector<double>(nominees_.count(), kInfinity)),
       bids_(device, nominees_.count()),
       claims_(device, nominees_.count()),
@@ -57,19 +64,18 @@ Archive::Archive(Device& device, const SearchPlan& plan)
   set_hall_of_fame({});
 }
 
-std::size_t Archive::bytes_needed(const SearchPlan& plan) {
-  return plan.data.archive_rows.bytes_on_device() +
-         2 * Population::bytes_needed(nominees_of(plan), plan.config.limits.size);
+Footprint Archive::footprint(const Device& device, const SearchPlan& plan) {
+  return Evaluator::footprint(device, plan, {&plan.data.archive_rows, 1}, nominees_of(plan)) +
+         Footprint{2 * Population::bytes_needed(nominees_of(plan), plan.tree_size())};
 }
 
 Footprint Archive::solver_footprint(const Device& device, const SearchPlan& plan) {
-  const int trees = nominees_of(plan);
-  const Solver::Shape shape{trees, trees,
-                            Population::bounds_of(trees, plan.config.limits.size, plan.has_plain_constants()),
-                            static_cast<std::int64_t>(plan.data.archive_rows.rows())};
-  const Action action = action_of_nominees(plan, plan.config.constants.schedule.every != 0);
-  return Solver::footprint(device, action, shape, options_of(plan, action))
-      .or_else(Solver::footprint(device, Action::kScore, shape, options_of(plan, Action::kScore)));
+  const auto of = [&](Action action) {
+    const int trees = nominees_of(plan);
+    return Evaluator::solver_footprint(device, plan, action, trees, trees, plan.data.archive_rows,
+                                       options_of(plan, action));
+  };
+  return of(action_of_nominees(plan, plan.config.constants.schedule.every != 0)).or_else(of(Action::kScore));
 }
 
 void Archive::promote(Population& population, const std::uint8_t* dataset_of, bool is_fit_due, Solver& solver) {
@@ -80,9 +86,7 @@ void Archive::promote(Population& population, const std::uint8_t* dataset_of, bo
   for_each(device_, nominees_.count(),
            Nominate{population.view(), hall_of_fame_.count(), promotions_.data(), bids_.data(), records_.data(), action,
                     nominees, claims_.data(), actions_.data()});
-  solver.run(action,
-             {nominees.trees, {&data_, 1}, nominees.fits, nominees.scaling, {actions_.data(), nominees_.count()}},
-             options_of(plan_, action));
+  evaluator_.run(solver, action, nominees, {actions_.data(), nominees_.count()}, nullptr, options_of(plan_, action));
 }
 
 void Archive::absorb(const int* skip, GenerationStats* stats) {
@@ -112,9 +116,7 @@ BatchView Archive::front() {
 }
 
 std::vector<Member> Archive::decode_hall_of_fame(const SearchState& state, const std::string& name) const {
-  const int size = plan_.config.limits.size;
-  return decode_members(state, name,
-                        {hall_of_fame_.count(), size, size, data_.inputs(), true, plan_.has_plain_constants()});
+  return decode_members(state, name, plan_.member_limits(hall_of_fame_.count(), true));
 }
 
 void Archive::merge(std::vector<Member> others) { set_hall_of_fame(better_of(hall_of_fame(), std::move(others))); }
@@ -135,10 +137,9 @@ void Archive::rescore() {
     actions.push_back(member.tree.nodes.empty() ? Action::kNone : Action::kScore);
   actions_.upload(actions);
   records_.upload(std::vector<double>(records_.size(), kInfinity));
-  const PopulationView view = hall_of_fame_.view();
-  Solver(device_).run(Action::kScore,
-                      {view.trees, {&data_, 1}, view.fits, view.scaling, {actions_.data(), hall_of_fame_.count()}},
-                      options_of(plan_, Action::kScore));
+  Solver solver(device_);
+  evaluator_.run(solver, Action::kScore, hall_of_fame_.view(), {actions_.data(), hall_of_fame_.count()}, nullptr,
+                 options_of(plan_, Action::kScore));
   publish();
   device_.synchronize();
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/search/archive_steps.hpp"
+#include "engine/search/evaluator.hpp"
 #include "engine/search/plan.hpp"
 #include "engine/search/state.hpp"
 #include "solver/solver.hpp"
@@ -19,7 +20,7 @@ class Archive {
   Archive(Device& device, const SearchPlan& plan);
 
   /// Without the solver's scratch.
-  static std::size_t bytes_needed(const SearchPlan& plan);
+  static Footprint footprint(const Device& device, const SearchPlan& plan);
   /// That of `promote`.
   static Footprint solver_footprint(const Device& device, const SearchPlan& plan);
 
@@ -54,7 +55,7 @@ class Archive {
   Device& device_;
   const SearchPlan& plan_;
   double loss_floor_;
-  Dataset data_;
+  Evaluator evaluator_;
   Buffer<Promotion> promotions_;
   Population hall_of_fame_;
   Buffer<TreeRange> front_;

@@ -83,10 +83,7 @@ void Search::load_sections(const SearchState& state) {
   schedule_.memory() = decode<Schedule::Memory>(state, "schedule", 1)[0];
   if (schedule_.memory().idle < 0 || schedule_.memory().idle > progress_.generations) refuse_section("schedule");
   archive_.load(state);
-  const int size = plan_.config.limits.size;
-  parents_.upload(
-      decode_members(state, "population.trees",
-                     {plan_.trees(), size, size, datasets_[0].inputs(), false, plan_.has_plain_constants()}));
+  parents_.upload(decode_members(state, "population.trees", plan_.member_limits(plan_.trees(), false)));
 }
 
 }  // namespace gpsr

@@ -8,13 +8,6 @@
 namespace gpsr {
 namespace {
 
-std::vector<Dataset> upload_datasets(Device& device, const SearchPlan& plan) {
-  std::vector<Dataset> datasets;
-  datasets.reserve(plan.data.island_rows.size());
-  for (const Samples& rows : plan.data.island_rows) datasets.emplace_back(device, rows.columns());
-  return datasets;
-}
-
 std::vector<std::uint8_t> dataset_of_each_tree(const BreederSettings& settings) {
   std::vector<std::uint8_t> datasets(settings.trees);
   for (int tree = 0; tree < settings.trees; ++tree) {
@@ -32,10 +25,8 @@ int most_fitted(const SearchPlan& plan) {
 
 Footprint solver_footprint(const Device& device, const SearchPlan& plan) {
   const auto of_population = [&](Action action, int chosen) {
-    const Solver::Shape shape{plan.trees(), chosen,
-                              Population::bounds_of(plan.trees(), plan.config.limits.size, plan.has_plain_constants()),
-                              static_cast<std::int64_t>(plan.data.island_rows.front().rows())};
-    return Solver::footprint(device, action, shape, plan.solver);
+    return Evaluator::solver_footprint(device, plan, action, plan.trees(), chosen, plan.data.island_rows.front(),
+                                       plan.solver);
   };
   const Footprint scoring =
       Archive::solver_footprint(device, plan).or_else(of_population(Action::kScore, plan.trees()));
@@ -48,12 +39,12 @@ Footprint solver_footprint(const Device& device, const SearchPlan& plan) {
 Search::Search(Device& device, const SearchPlan& plan)
     : device_(device),
       plan_(plan),
-      datasets_(upload_datasets(device, plan)),
+      evaluator_(device, plan, plan.data.island_rows, plan.trees()),
       dataset_of_(device, dataset_of_each_tree(plan.breeder)),
       starting_trees_(device, plan.starting_trees),
       breeder_(device, plan.breeder, plan.data.inputs),
-      parents_(device, plan.trees(), plan.config.limits.size, plan.has_plain_constants()),
-      children_(device, plan.trees(), plan.config.limits.size, plan.has_plain_constants()),
+      parents_(device, plan.trees(), plan.tree_size(), plan.has_plain_constants()),
+      children_(device, plan.trees(), plan.tree_size(), plan.has_plain_constants()),
       actions_(device, plan.trees()),
       solver_(device),
       archive_(device, plan),
@@ -66,10 +57,10 @@ Search::Search(Device& device, const SearchPlan& plan)
 
 Footprint Search::footprint(const Device& device, const SearchPlan& plan) {
   const int trees = plan.trees();
-  const int size = plan.config.limits.size;
+  const int size = plan.tree_size();
   Footprint total = solver_footprint(device, plan) + Breeder::footprint(device, plan.breeder);
-  total.bytes += 2 * (Population::bytes_needed(trees, size) + trees) + Archive::bytes_needed(plan);
-  for (const Samples& rows : plan.data.island_rows) total.bytes += rows.bytes_on_device();
+  total = total + Evaluator::footprint(device, plan, plan.data.island_rows, trees) + Archive::footprint(device, plan);
+  total.bytes += 2 * (Population::bytes_needed(trees, size) + trees);
 #define GPSR_ADD(Step) total = total + load_step<Step>(device);
   GPSR_SEARCH_STEPS(GPSR_ADD)
 #undef GPSR_ADD
@@ -119,8 +110,7 @@ bool Search::advance() {
 }
 
 void Search::solve(Action action, Population& population, Subset subset) {
-  const PopulationView view = population.view();
-  solver_.run(action, {view.trees, datasets_, view.fits, view.scaling, subset, dataset_of_.data()}, plan_.solver);
+  evaluator_.run(solver_, action, population.view(), subset, dataset_of_.data(), plan_.solver);
 }
 
 void Search::record(const FitPlan& fit_plan) {

@@ -58,7 +58,7 @@ class Search {
 
   Device& device_;
   const SearchPlan& plan_;
-  std::vector<Dataset> datasets_;
+  Evaluator evaluator_;
   Buffer<std::uint8_t> dataset_of_;
   TreeBatch starting_trees_;
   Breeder breeder_;

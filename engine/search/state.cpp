@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/formula/definitions.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
@@ -32,9 +33,32 @@ bool is_within(const Heading& heading, const MemberLimits& limits) {
   if (heading.size == 0)
     return limits.may_be_empty && heading.numbers == 0 && std::isinf(heading.loss) && heading.loss > 0;
   return heading.size <= limits.size && heading.numbers <= most_numbers(limits.size) && heading.loss >= 0 &&
-         heading.complexity >= heading.size && heading.complexity <= limits.complexity &&
-         heading.scaling <= static_cast<int>(Scaling::kScaleAndOffset) &&
+         heading.complexity >= (limits.parts.layout.is_set() ? 1 : heading.size) &&
+         heading.complexity <= limits.complexity && heading.scaling <= static_cast<int>(Scaling::kScaleAndOffset) &&
          heading.status <= static_cast<unsigned>(FitStatus::kNoConstants);
+}
+
+/// A defined function is stored with a code from here on, which stays as it is when the table of functions grows.
+constexpr int kFirstStoredDefined = 224;
+
+void shift_defined(std::vector<Node>& nodes, int from, int to) {
+  for (Node& node : nodes) {
+    if (static_cast<int>(node.op) >= from) node.op = static_cast<Op>(static_cast<int>(node.op) - from + to);
+  }
+}
+
+/// Whether it has the members of the template, if there is one, and each part reads only its arguments.
+bool has_parts(const Tree& tree, const PartSettings& parts) {
+  const PartLayout& layout = parts.layout;
+  if (!layout.fits(tree.view())) return false;
+  for (int part = 0; part < layout.parts; ++part) {
+    const TreeView own = layout.member_of(tree.view(), layout.constants + part);
+    const auto is_past = [&](Node node) {
+      return node.op == Op::kVariable && node.index >= parts.arguments[part].size();
+    };
+    if (std::any_of(own.nodes, own.nodes + own.size, is_past)) return false;
+  }
+  return true;
 }
 
 /// Whether the tree has no number that it does not read, and shares none unless it may.
@@ -60,7 +84,9 @@ Section encode_members(std::span<const Member> members) {
                           static_cast<std::uint8_t>(scaling),
                           static_cast<std::uint32_t>(fit.status)};
     append<Heading>(section, {&heading, 1});
-    append<Node>(section, tree.nodes);
+    std::vector<Node> nodes = tree.nodes;
+    shift_defined(nodes, kFirstDefined, kFirstStoredDefined);
+    append<Node>(section, nodes);
     append<double>(section, tree.numbers);
   }
   return section;
@@ -81,12 +107,15 @@ std::vector<Member> decode_members(const SearchState& state, const std::string& 
     Tree tree{std::vector<Node>(heading.size), std::vector<double>(heading.numbers)};
     take(tree.nodes.data(), tree.nodes.size() * sizeof(Node));
     take(tree.numbers.data(), tree.numbers.size() * sizeof(double));
+    shift_defined(tree.nodes, kFirstStoredDefined, kFirstDefined);
     try {
-      if (heading.size > 0) validate(tree, limits.variables);
+      if (heading.size > 0)
+        validate(tree, limits.parts.layout.is_set() ? kMaxArguments : limits.variables, limits.defined);
     } catch (const InputError&) {
       refuse_section(name);
     }
-    if (!is_bred(tree, limits.has_plain_constants)) refuse_section(name);
+    if (!is_bred(tree, limits.has_plain_constants) || (heading.size > 0 && !has_parts(tree, limits.parts)))
+      refuse_section(name);
     const Fit fit{heading.loss, heading.scale, heading.offset, 0, 0, static_cast<FitStatus>(heading.status), false};
     members.push_back({std::move(tree), fit, static_cast<Scaling>(heading.scaling), heading.complexity});
   }

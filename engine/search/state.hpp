@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/support/sections.hpp"
+#include "operators/breeder.hpp"
 #include "operators/population.hpp"
 
 namespace gpsr {
@@ -22,6 +23,8 @@ struct MemberLimits {
   int variables;
   bool may_be_empty;
   bool has_plain_constants = true;
+  PartSettings parts;
+  OpSet defined;
 };
 
 /// Refuses whatever a kernel could not safely read.

@@ -17,6 +17,7 @@ LAYERS = [
     ["engine/search", "engine/finish"],
     ["engine/forms"],
     ["engine/fit"],
+    ["engine/knowledge"],
     ["engine/config"],
     ["engine/data"],
     ["engine/formula"],

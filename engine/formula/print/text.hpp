@@ -29,11 +29,20 @@ std::string_view pattern_of(Op op, const char* Notations::* functions);
 /// The `symbols` must need no parentheses.
 std::string print(const Expression& expression, std::span<const std::string> symbols, const Language& language);
 
+/// A constant that each group has its own value of.
+struct OwnConstant {
+  std::string name;
+  std::vector<double> values;
+};
+
 /// An expression with what an export calls its variables and its value.
 struct Equation {
   Expression expression;
   std::vector<Variable> inputs;
   std::string target;
+  std::vector<OwnConstant> own;  ///< They are the variables after the inputs.
+  std::string group_column;
+  std::vector<std::string> groups;
 };
 
 }  // namespace gpsr
