@@ -16,7 +16,7 @@ class Console;
 
 struct RunArguments {
   std::string input;  ///< A config, or a table.
-  std::optional<std::string> target;
+  std::vector<std::string> targets;
   std::vector<std::string> assignments;
   std::optional<std::string> output;
   bool overwrite = false;

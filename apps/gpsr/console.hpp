@@ -35,6 +35,9 @@ class Console {
   /// On a terminal it replaces the last such line, and any other output erases it. Elsewhere it is a line of the log.
   void progress(double seconds, std::string_view line);
 
+  /// For new work, whose seconds count from zero again.
+  void restart_progress() { next_progress_ = 0; }
+
  private:
   void erase_progress();
 

@@ -24,10 +24,12 @@ void add_optional(CLI::App& command, const char* name, std::optional<T>& value, 
 }
 
 /// Those that `run` and `sweep` share.
-void add_run_options(CLI::App* run, RunArguments& options, const std::string& file_help,
+void add_run_options(CLI::App* run, RunArguments& options, const std::string& file_help, const std::string& target_help,
                      const std::string& resume_help) {
   run->add_option("file", options.input, file_help)->type_name("")->required();
-  add_optional(*run, "--target", options.target, "COLUMN", kTargetHelp);
+  // One value at a time, since CLI11 would read a column called {} as an empty list.
+  const auto add_target = [&options](const std::string& name) { options.targets.push_back(name); };
+  run->add_option_function<std::string>("--target", add_target, target_help)->type_name("COLUMN")->trigger_on_parse();
   run->add_option("--set", options.assignments, "Set a config key, such as stop.seconds=10; may be repeated")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
@@ -39,6 +41,7 @@ void add_run_options(CLI::App* run, RunArguments& options, const std::string& fi
 CLI::App* add_run(CLI::App& app, RunArguments& options) {
   CLI::App* run = app.add_subcommand("run", "Search for formulas that explain a column of a table");
   add_run_options(run, options, "A config (.json), or a table (.csv, .tsv, .gz, ...)",
+                  std::string(kTargetHelp) + "; may be repeated",
                   "Go on from the folder's checkpoint, or start afresh if it has none");
   return run;
 }
@@ -94,7 +97,8 @@ CLI::App* add_export(CLI::App& app, ExportArguments& options) {
 
 CLI::App* add_sweep(CLI::App& app, SweepArguments& options) {
   CLI::App* sweep = app.add_subcommand("sweep", "Compare settings over problems and seeds, or on your own table");
-  add_run_options(sweep, options.common, "A sweep's config (.json)", "Do only the runs that the folder lacks");
+  add_run_options(sweep, options.common, "A sweep's config (.json)", kTargetHelp,
+                  "Do only the runs that the folder lacks");
   sweep->add_option("--jobs", options.jobs, "Runs at a time in each process (default: enough to fill the machine)")
       ->type_name("N")
       ->check(CLI::Range(1, 4096));

@@ -47,6 +47,22 @@ void Cluster::watch(const std::atomic<bool>& interrupt, std::function<void(int r
   on_silence_ = std::move(on_silence);
 }
 
+bool Cluster::await_next_search() {
+  if (is_dismissed_) return false;
+  auto watcher = std::exchange(on_silence_, nullptr);
+  send(0, {});
+  is_dismissed_ = receive(0).contains(kDismissal);
+  on_silence_ = std::move(watcher);
+  return !is_dismissed_;
+}
+
+void Cluster::begin_next_search() {
+  for (int helper = 1; helper < size(); ++helper) {
+    hear(helper);
+    answer(helper, {});
+  }
+}
+
 Message Cluster::ask(const Message& message) {
   send(0, message);
   Message answer = receive(0);

@@ -25,6 +25,12 @@ class Cluster final : public Peers {
   /// set, because that is how a launcher announces the death of a rank, a second before it kills the rest.
   void watch(const std::atomic<bool>& interrupt, std::function<void(int rank)> on_silence);
 
+  /// For a helper that has left a search: whether another follows. Rank 0 may take long to finish the front, so this
+  /// wait is not watched.
+  [[nodiscard]] bool await_next_search();
+  /// For rank 0, before each search but the first.
+  void begin_next_search();
+
   [[nodiscard]] int rank() const override { return ranks_.rank(); }
   [[nodiscard]] int size() const override { return ranks_.size(); }
   [[nodiscard]] Placement placement() const override { return placement_; }

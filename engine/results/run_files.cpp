@@ -20,37 +20,46 @@ constexpr const char* kReport = "report.html";
 constexpr const char* kCheckpoint = "checkpoint.bin";
 constexpr std::array kAllFiles{kResult, kCheckpoint, kFront, kReport, kHistory};
 
-/// "flow" for flow.tsv.gz.
-std::string label_of(const std::filesystem::path& data) {
-  const std::string name = data.filename().string();
-  return name.empty() || name.starts_with('.') ? "run" : name.substr(0, name.find('.'));
-}
-
 }  // namespace
 
 std::filesystem::path checkpoint_in(const std::filesystem::path& folder) { return folder / kCheckpoint; }
+std::filesystem::path result_in(const std::filesystem::path& folder) { return folder / kResult; }
+std::filesystem::path report_in(const std::filesystem::path& folder) { return folder / kReport; }
+
+std::string folder_label(const std::filesystem::path& data) {
+  const std::string name = data.filename().string();
+  return name.empty() || name.starts_with('.') ? "run" : name.substr(0, name.find('.'));
+}
 
 bool holds_results(const std::filesystem::path& folder) {
   std::error_code ignored;
   return std::ranges::any_of(kAllFiles, [&](const char* name) { return exists(folder / name, ignored); });
 }
 
-RunFiles::RunFiles(const Config& config, bool overwrite, const CheckpointHeader* resumed)
-    : folder_(config.output, label_of(config.data.path)), owns_folder_(resumed != nullptr) {
+void check_replaceable(const std::filesystem::path& folder, const std::filesystem::path& data, bool overwrite) {
   for (const char* name : kAllFiles) {
     std::error_code ignored;
-    const std::filesystem::path path = folder() / name;
+    const std::filesystem::path path = folder / name;
     if (!std::filesystem::exists(path, ignored)) continue;
-    if (std::filesystem::is_directory(path, ignored) || std::filesystem::equivalent(path, config.data.path, ignored)) {
+    if (std::filesystem::is_directory(path, ignored) || std::filesystem::equivalent(path, data, ignored)) {
       throw InputError(path.string() + ": a result would replace this, which is no result. Choose another --output.");
     }
     if (!overwrite) {
       throw InputError(
           fmt::format("{}: the folder already holds results ({}). Add --resume to go on from them or --overwrite to "
                       "replace them, or choose another --output.",
-                      folder().string(), name));
+                      folder.string(), name));
     }
   }
+}
+
+void remove_results(const std::filesystem::path& folder) {
+  for (const char* name : kAllFiles) std::filesystem::remove(folder / name);
+}
+
+RunFiles::RunFiles(const Config& config, bool overwrite, const CheckpointHeader* resumed)
+    : folder_(config.output, folder_label(config.data.path)), owns_folder_(resumed != nullptr) {
+  check_replaceable(folder(), config.data.path, overwrite);
   try {
     history_.emplace(folder() / kHistory, resumed != nullptr ? resumed->generations : 0);
   } catch (const std::system_error& error) {
@@ -77,9 +86,8 @@ void RunFiles::follow(RunHooks& hooks, const std::string& data_hash) {
 }
 
 void RunFiles::take_over() {
-  if (!owns_folder_) {
-    for (const char* name : kAllFiles) std::filesystem::remove(folder() / name);
-  }
+  if (before_publishing_) before_publishing_();
+  if (!owns_folder_) remove_results(folder());
   owns_folder_ = true;
   history_->file().publish();
 }

@@ -45,6 +45,13 @@ std::vector<std::string> one_or_more_texts(const std::string& key, const Entry& 
 /// Whether a key says how to read a table, which a sweep over problems has none of.
 bool is_table_key(std::string_view key) { return key.starts_with("data.") && key != "data.search_rows"; }
 
+void require_one_target(DataConfig& data, const Origin& origin) {
+  if (data.targets.size() == 1) data.target = data.targets.front();
+  if (data.targets.size() <= 1) return;
+  fail(origin, R"(a list in "data.target" and a sweep cannot be combined: each arm is scored on one target. )"
+               R"(Sweep each on its own, with "data.inputs" to keep the others out.)");
+}
+
 class Planner {
  public:
   Planner(const std::filesystem::path& path, std::span<const Override> overrides) : request_(path, overrides) {
@@ -240,6 +247,7 @@ class Planner {
     if (arm.label.empty()) arm.label = "base";
     arm.config = make_config(base_.value, base_.origin, overrides);
     arm.config.output.reset();
+    require_one_target(arm.config.data, base_.origin);
     if (arm.config.pick == Pick::kValidation) {
       fail(base_.origin, R"("pick" cannot be "validation" in a sweep, which scores the pick on the rows held out.)");
     }
