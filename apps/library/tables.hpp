@@ -17,4 +17,7 @@ NewRows new_rows(const SavedModel& model, Table table, Missing missing);
 /// engine::search, with the engine's own errors.
 engine::Result search(Table table, Config config, const engine::Hooks& hooks);
 
+/// The same for engine::search_targets.
+std::vector<engine::Result> search_targets(Table table, Config config, const engine::Hooks& hooks);
+
 }  // namespace gpsr::library

@@ -52,17 +52,36 @@ Table table_of(const NamedArrays& columns) {
   return library::as_read(numbers, texts);
 }
 
-std::pair<std::string, std::vector<std::string>> search(
-    const NamedArrays& columns, const std::string& config, const StopFlag& stop,
-    const std::function<void(std::int64_t, double, double, int)>& on_generation) {
-  std::vector<std::string> warnings;
+using OnGeneration = std::function<void(std::int64_t, double, double, int)>;
+
+engine::Hooks hooks_of(const StopFlag& stop, const OnGeneration& on_generation, std::vector<std::string>& warnings) {
   engine::Hooks hooks{.stop = &stop.is_set};
   hooks.on_warning = [&](const std::string& warning) { warnings.push_back(warning); };
   hooks.on_generation = [&](const engine::Progress& now) {
     if (on_generation) on_generation(now.generations, now.seconds, now.best_loss, now.best_complexity);
   };
+  return hooks;
+}
+
+std::pair<std::string, std::vector<std::string>> search(const NamedArrays& columns, const std::string& config,
+                                                        const StopFlag& stop, const OnGeneration& on_generation) {
+  std::vector<std::string> warnings;
+  const engine::Hooks hooks = hooks_of(stop, on_generation, warnings);
   std::string result = library::search(table_of(columns), config_from_text(config, {"config", {}}), hooks).json;
   return {std::move(result), std::move(warnings)};
+}
+
+std::pair<std::vector<std::string>, std::vector<std::string>> search_targets(const NamedArrays& columns,
+                                                                             const std::string& config,
+                                                                             const StopFlag& stop,
+                                                                             const OnGeneration& on_generation) {
+  std::vector<std::string> warnings;
+  const engine::Hooks hooks = hooks_of(stop, on_generation, warnings);
+  std::vector<std::string> texts;
+  for (auto& result : library::search_targets(table_of(columns), config_from_text(config, {"config", {}}), hooks)) {
+    texts.push_back(std::move(result.json));
+  }
+  return {std::move(texts), std::move(warnings)};
 }
 
 void copy_out(std::span<const double> values, const OutputArray& out) {
@@ -147,6 +166,7 @@ void bind(nb::module_& module) {
 
   nb::class_<StopFlag>(module, "StopFlag").def(nb::init<>()).def("set", [](StopFlag& flag) { flag.is_set = true; });
   module.def("search", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
+  module.def("search_targets", search_targets, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
   module.def("predict", predict, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().noconvert(), WithoutGil());
   module.def("interval", interval, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().noconvert(),
              nb::arg().noconvert(), WithoutGil());

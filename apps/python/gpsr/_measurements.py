@@ -44,6 +44,20 @@ def checked_sigma(sigma: ArrayLike, rows: int) -> Array:
     return values
 
 
+def free_name(table: Table, name: str) -> str:
+    taken = {column.name for column in table}
+    while name in taken:
+        name += "_"
+    return name
+
+
+def add_column(table: Table, settings: dict[str, Any], key: str, name: str, values: Array) -> None:
+    settings[key] = settings.get(key) or free_name(table, name)
+    if any(column.name == settings[key] for column in table):
+        raise ValueError(f'config: "{key}" names a column of X, but fit was given its values separately.')
+    table.append(Column(settings[key], values))
+
+
 def add_measurements(
     table: Table,
     settings: dict[str, Any],
@@ -52,20 +66,22 @@ def add_measurements(
     sigma: ArrayLike | None,
 ) -> None:
     """Adds them as columns with names of their own, and sets the keys that name those."""
-
-    def add(key: str, name: str, values: Array) -> None:
-        taken = {column.name for column in table}
-        while name in taken:
-            name += "_"
-        settings[key] = settings.get(key) or name
-        if settings[key] in taken:
-            raise ValueError(f'config: "{key}" names a column of X, but fit was given its values separately.')
-        table.append(Column(settings[key], values))
-
+    if np.ndim(names := settings.get("data.target", "")) == 1:
+        if len(names) != 1:
+            raise ValueError(f'config: "data.target" has {len(names)} names, and y has one column.')
+        settings["data.target"] = names[0]
     target, target_name = checked_target(y, table), getattr(y, "name", None)
-    add("data.target", target_name if isinstance(target_name, str) and target_name else "y", target)
+    name = target_name if isinstance(target_name, str) and target_name else "y"
+    add_column(table, settings, "data.target", name, target)
+    add_weights(table, settings, sample_weight, sigma)
+
+
+def add_weights(
+    table: Table, settings: dict[str, Any], sample_weight: ArrayLike | None, sigma: ArrayLike | None
+) -> None:
+    rows = len(table[0].values)
     if sample_weight is not None:
-        add("data.weights", "sample_weight", checked_weights(sample_weight, len(target)))
+        add_column(table, settings, "data.weights", "sample_weight", checked_weights(sample_weight, rows))
     if sigma is None:
         return
     if settings.get("data.sigma") is not None:
@@ -73,4 +89,4 @@ def add_measurements(
     if np.ndim(sigma) == 0:
         settings["data.sigma"] = sigma
     else:
-        add("data.sigma", "sigma_of_y", checked_sigma(sigma, len(target)))
+        add_column(table, settings, "data.sigma", "sigma_of_y", checked_sigma(sigma, rows))

@@ -16,6 +16,11 @@ def search(
 ) -> tuple[str, list[str]]:
     """The text of result.json, and the warnings that it lacks."""
 
+def search_targets(
+    table: _Table, config: str, stop: StopFlag, on_generation: Callable[[int, float, float, int], None] | None, /
+) -> tuple[list[str], list[str]]:
+    """The same with a result.json for each of the config's targets."""
+
 def predict(result: str, table: _Table, complexity: int | None, out: _Array, /) -> str | None:
     """A warning, if some rows lie outside the data."""
 

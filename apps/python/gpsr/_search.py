@@ -23,9 +23,11 @@ class ProgressLog:
 
     def __init__(self) -> None:
         self.next_seconds = 0.0
+        self.generations = 0
 
     def __call__(self, generations: int, seconds: float, loss: float, complexity: int) -> None:
-        if seconds >= self.next_seconds:
+        is_next_target, self.generations = generations <= self.generations, generations
+        if is_next_target or seconds >= self.next_seconds:
             self.next_seconds = seconds + min(max(seconds / 2, 1), 60)
             line = f"{seconds:.1f} s  generation {generations}  best loss {loss:.3e} at complexity {complexity}"
             print(line, file=sys.stderr)

@@ -113,6 +113,18 @@ TEST_P(Library, ReturnsAFrontWhenItIsStopped) {
   EXPECT_GT(result.front.size(), 1);
 }
 
+TEST_P(Library, GivesAResultForEachTargetThoughItIsStopped) {
+  const std::atomic<bool> stop = true;
+  const std::vector<engine::Column> table{{"x", x}, {"y", y}, {"z", x}};
+  const std::string config =
+      R"({"data.target": ["z", "y"], "population.size": 32, "limits.size": 8, "device": ")" + device_name() + "\"}";
+  EXPECT_THAT(engine::search_targets(table, config, {.stop = &stop}),
+              ElementsAre(testing::Field(&engine::Result::json, HasSubstr(R"("target": "z")")),
+                          testing::Field(&engine::Result::json, HasSubstr(R"("target": "y")"))));
+  EXPECT_THAT([&] { engine::search(table, config); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("search_targets")));
+}
+
 TEST_P(Library, RefusesARaggedTableAMissingValueAndAnUnknownKey) {
   const auto expect_refusal = [](const std::vector<engine::Column>& table, const char* config, const char* cause) {
     EXPECT_THAT([&] { engine::search(table, config); }, ThrowsMessage<std::invalid_argument>(HasSubstr(cause)));

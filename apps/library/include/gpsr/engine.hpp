@@ -53,6 +53,10 @@ struct Result {
 /// `output`. Several searches may run at once.
 Result search(std::span<const Column> table, std::string_view config = "{}", const Hooks& hooks = {});
 
+/// A result for each name, in order, where `data.target` is a list; `search` refuses more than one. Each search gets
+/// the whole of the config's limits, and no target is an input. Once `stop` is set, those that are left end at once.
+std::vector<Result> search_targets(std::span<const Column> table, std::string_view config, const Hooks& hooks = {});
+
 /// The values of the pick, or of the front's formula of that complexity, on each row. `result_json` may also come
 /// from the command. Inputs are found by name. A value is NaN where an input or the formula is not finite.
 std::vector<double> predict(std::string_view result_json, std::span<const Column> table,
