@@ -91,7 +91,7 @@ std::string constants_text(const Results& results, Screen screen) {
   std::string line;
   std::vector<FittedValue> values = listed_values(model, samples.groups.names);
   const std::size_t hidden = std::erase_if(values, [is_long = values.size() > kMostValues](const FittedValue& value) {
-    return is_long && value.group >= kGroupsShown;
+    return is_long && value.group.value_or(0) >= kGroupsShown;
   });
   const std::size_t width = values.size() > kConstantsInColumn ? std::min<std::size_t>(screen.columns, 100) : 0;
   for (const auto& [constant, place, group] : values) {
