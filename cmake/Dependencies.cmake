@@ -44,6 +44,8 @@ gpsr_find_headers(fast_float fast_float/fast_float.h libfast-float-dev)
 gpsr_find_headers(random123 Random123/philox.h librandom123-dev)
 gpsr_find_headers(rapidjson rapidjson/reader.h rapidjson-dev)
 gpsr_find_headers(sleef sleef.h libsleef-dev)
+find_path(GPSR_UDUNITS_INCLUDE udunits2.h PATH_SUFFIXES udunits2)
+gpsr_require(GPSR_UDUNITS_INCLUDE libudunits2-dev)
 
 if(missing_packages)
   list(REMOVE_DUPLICATES missing_packages)
@@ -59,6 +61,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_library(GPSR_SLEEF_LIBRARY sleef REQUIRED)
 target_link_libraries(gpsr_sleef INTERFACE ${GPSR_SLEEF_LIBRARY})
+include(${CMAKE_CURRENT_LIST_DIR}/Udunits.cmake)
 
 if(GPSR_MANYLINUX)
   # Their shared libraries would need a newer libstdc++ than manylinux allows.

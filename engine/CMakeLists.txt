@@ -1,7 +1,7 @@
 gpsr_add_layer(engine)
 target_link_libraries(gpsr_engine
   PUBLIC gpsr_operators gpsr_solver gpsr_fmt nlohmann_json::nlohmann_json
-  PRIVATE Eigen3::Eigen Threads::Threads ZLIB::ZLIB gpsr_date)
+  PRIVATE Eigen3::Eigen Threads::Threads ZLIB::ZLIB gpsr_date gpsr_udunits)
 
 set_source_files_properties(config/version.cpp PROPERTIES COMPILE_DEFINITIONS "${GPSR_VERSION_DEFINITIONS}")
 
@@ -16,9 +16,10 @@ function(gpsr_split_off name kind)
 endfunction()
 
 # The part of the engine that has no loop over rows or trees, and so does not repay full optimization.
-gpsr_split_off(bookkeeping OBJECT config/*.cpp report/*.cpp results/*.cpp run/*.cpp support/json.cpp)
+gpsr_split_off(bookkeeping OBJECT config/*.cpp data/units/*.cpp report/*.cpp results/*.cpp run/*.cpp
+               support/json.cpp)
 target_link_libraries(gpsr_bookkeeping PRIVATE gpsr_operators gpsr_solver gpsr_fmt nlohmann_json::nlohmann_json
-                      ZLIB::ZLIB gpsr_rapidjson)
+                      ZLIB::ZLIB gpsr_rapidjson gpsr_udunits)
 target_compile_options(gpsr_bookkeeping PRIVATE -O1)
 target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_bookkeeping>)
 

@@ -9,8 +9,9 @@
 namespace gpsr::app {
 
 int fit_command(const FitArguments& options, Console& console) {
-  Config config = reading_config(options.assignments, {"data.weights", "data.sigma", "loss", "huber_delta"},
-                                 {.loss = LossKind::kSquared});
+  Config config =
+      reading_config(options.assignments, {"data.weights", "data.sigma", "data.units", "loss", "huber_delta"},
+                     {.loss = LossKind::kSquared});
   config.data.path = options.input;
   config.data.target = options.target;
   config.output = options.output;

@@ -7,7 +7,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 # shellcheck disable=SC2034  # The scripts that source this file use them.
 {
   build_packages=(g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev
-    libhowardhinnant-date-dev librandom123-dev libsleef-dev libspdlog-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev)
+    libhowardhinnant-date-dev librandom123-dev libsleef-dev libspdlog-dev libudunits2-dev nlohmann-json3-dev rapidjson-dev
+    zlib1g-dev)
   python_packages=(python3-dev python3-venv)
   test_packages=(gfortran libboost-context-dev libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin)
   lint_packages=(clang-format-22 clang-tidy-22 git libclang-rt-22-dev libomp-22-dev shellcheck)

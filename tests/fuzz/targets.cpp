@@ -8,11 +8,14 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
 #include <stdexcept>
 
 #include "engine/config/load.hpp"
 #include "engine/data/load.hpp"
 #include "engine/data/text_columns.hpp"
+#include "engine/data/units/parse.hpp"
+#include "engine/formula/definitions.hpp"
 #include "engine/formula/parse.hpp"
 #include "engine/formula/print/text.hpp"
 #include "engine/results/checkpoint.hpp"
@@ -56,6 +59,9 @@ std::string resealed(std::string_view bytes) {
 bool table(std::string_view bytes) {
   DataConfig choice{.path = as_file(bytes), .missing = bytes.size() % 2 == 0 ? Missing::kError : Missing::kDrop};
   if (bytes.size() % 7 == 0) choice.format.header = static_cast<int>(bytes.size() % 3);
+  const DataConfig with_units{.path = choice.path, .units = {.is_in_header = true}};
+  if (const std::optional<LoadedSamples> read = attempt([&] { return load_samples(with_units); }))
+    require(read->samples.units.size() == read->samples.inputs.size() + 1, "each column has a unit");
   const std::optional<LoadedSamples> loaded = attempt([&] { return load_samples(choice); });
   if (!loaded) return false;
   Samples samples = loaded->samples;
@@ -104,6 +110,32 @@ bool formula(std::string_view bytes) {
   const std::string text = print(*expression, symbols);
   // Printing may pass the limits on length and nesting: a cube root shows its argument twice.
   if (text.size() < 200) require(print(parse(text, symbols), symbols) == text, "what is printed reads back");
+  return true;
+}
+
+bool definitions(std::string_view bytes) {
+  std::vector<std::pair<std::string, std::string>> typed;
+  std::istringstream lines{std::string(bytes)};
+  for (std::string head, text; std::getline(lines, head, '=') && std::getline(lines, text);)
+    typed.emplace_back(head, text);
+  const std::optional<Definitions> read = attempt([&] { return parse_definitions(typed); });
+  if (!read) return false;
+  for (const Definition& definition : *read) {
+    require(definition.body.size() <= kMaxDefinitionNodes, "a body is within the limit");
+    for (const Expression::Node& node : definition.body.nodes()) {
+      require(!is_defined(node.op), "a body is written out");
+      require(node.op != Op::kVariable || node.index < std::ssize(definition.arguments), "a body reads its arguments");
+    }
+  }
+  return true;
+}
+
+bool unit(std::string_view bytes) {
+  const std::optional<Unit> read = attempt([&] { return parse_unit(bytes); });
+  if (!read) return false;
+  require(std::isnormal(read->scale) && read->scale > 0 && std::isfinite(read->offset), "a unit has a size");
+  require(std::ranges::all_of(read->dimension, [](double power) { return std::isfinite(power); }), "powers are finite");
+  require(parse_unit(read->text).dimension == read->dimension, "its text reads back");
   return true;
 }
 

@@ -17,7 +17,8 @@ files = metadata.files("gpsr-engine")
 bundled = {file.name.partition("-")[0] for file in files if file.parts[0].endswith(".libs")}
 assert bundled == {"libgomp", "libsleef"}, f"see that collect_licenses.py knows each of {bundled}"
 licensed = {file.parts[2] for file in files if file.parts[1:2] == ("licenses",) and file.read_binary()}
-assert licensed >= {"cuda-runtime", "fmt", "gcc-runtime", "nanobind", "sleef", "spdlog", "zlib"}, licensed
+held = {"cuda-runtime", "expat", "fmt", "gcc-runtime", "nanobind", "sleef", "spdlog", "udunits", "zlib"}
+assert licensed >= held, licensed
 
 # The module throws and catches with its own libstdc++, beside the one that NumPy has loaded.
 try:

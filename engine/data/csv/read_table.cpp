@@ -154,7 +154,25 @@ class TableReader {
           numbers_above.first,
           "rows of numbers above the table were skipped. If they are another table, give each a file of its own."));
     }
+    if (table_.has_header) keep_unit_cells(head.first(header.first_row), header.line);
     return head.subspan(header.first_row);
+  }
+
+  /// Of the lines between the names and the rows, the first that looks like units, or else the first that is no
+  /// comment.
+  void keep_unit_cells(std::span<const NumberedLine> headings, std::int64_t header_line) {
+    Cells units;
+    for (const auto& [line, text] : headings) {
+      // A row of units may start with %, which also marks a comment.
+      const std::optional<std::string_view> comment =
+          text.starts_with(std::string{'%', grid_.separator}) && grid_.separator != ' ' ? std::nullopt
+                                                                                        : as_comment(text);
+      const Cells cells = split_cells(comment.value_or(text), grid_.separator);
+      const bool fits = cells.size() >= least_cells_ && used_width(cells) <= row_.size();
+      if (line <= header_line || is_filler(text) || !fits || are_units(units)) continue;
+      if (are_units(cells) || (units.empty() && !comment)) units = cells;
+    }
+    for (std::size_t i = 0; i < used_width(units); ++i) table_.columns[i].unit_cell = clean_name(units[i]);
   }
 
   void make_columns(const std::vector<std::string>& names) {

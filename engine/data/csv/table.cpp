@@ -14,6 +14,7 @@ namespace gpsr {
 
 void Column::add(std::string_view cell, double value, bool is_row_empty) {
   values.push_back(value);
+  has_percent_signs = has_percent_signs || (cell.ends_with('%') && !std::isnan(value));
   if (!std::isnan(value)) return;
   if (!first_bad_row && !is_row_empty) {
     first_bad_row = values.size() - 1;

@@ -26,6 +26,8 @@ struct Column {
   std::string first_text;
   std::optional<std::size_t> first_bad_row;  ///< Of a cell of either kind. Rows that are all empty do not count.
   std::string first_bad_cell;
+  std::string unit_cell;           ///< What a row of units under the names has for it.
+  bool has_percent_signs = false;  ///< On its numbers, which were therefore divided by 100.
 
   // Once its text has been turned into `values`.
   CellKind kind = CellKind::kNumber;

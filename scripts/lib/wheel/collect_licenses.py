@@ -13,12 +13,14 @@ PACKAGES = {
     "cuda-runtime": "cuda-cudart-static_linux-64",
     "date": "howardhinnant_date",
     "eigen": "eigen",
+    "expat": "expat",
     "fast_float": "fast_float",
     "fmt": "fmt",
     "nlohmann_json": "nlohmann_json",
     "rapidjson": "rapidjson",
     "sleef": "sleef",
     "spdlog": "spdlog",
+    "udunits": "udunits2",
     "zlib": "zlib",
 }
 
