@@ -10,6 +10,7 @@
 #include "engine/data/text_columns.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
+#include "kernels/function_info.hpp"
 
 namespace gpsr {
 namespace {

@@ -59,7 +59,7 @@ Unit UnitVocabulary::unit_of(const UnitProduct& product) const {
     unit.scale *= std::pow(word.scale, exponent);
     std::string text = is_negligible_power(exponent - 1) ? word.text : fmt::format("{}^{:.6g}", word.text, exponent);
     if (word.text == "ms" && exponent < 0) text.replace(0, 2, "msec");  // Or it would look like m/s.
-    if (is_digit(word.text.front())) text = "(" + text + ")";
+    if (is_digit(word.text.front())) text = fmt::format("({})", text);
     (exponent > 0 ? above : below).push_back(std::move(text));
   }
   above.insert(above.end(), below.begin(), below.end());

@@ -54,14 +54,18 @@ std::string resealed(std::string_view bytes) {
   return body;
 }
 
+void read_units_of_header(DataConfig choice) {
+  choice.units.is_in_header = true;
+  if (const std::optional<LoadedSamples> read = attempt([&] { return load_samples(choice); }))
+    require(read->samples.units.size() == read->samples.inputs.size() + 1, "each column has a unit");
+}
+
 }  // namespace
 
 bool table(std::string_view bytes) {
   DataConfig choice{.path = as_file(bytes), .missing = bytes.size() % 2 == 0 ? Missing::kError : Missing::kDrop};
   if (bytes.size() % 7 == 0) choice.format.header = static_cast<int>(bytes.size() % 3);
-  const DataConfig with_units{.path = choice.path, .units = {.is_in_header = true}};
-  if (const std::optional<LoadedSamples> read = attempt([&] { return load_samples(with_units); }))
-    require(read->samples.units.size() == read->samples.inputs.size() + 1, "each column has a unit");
+  if (bytes.size() % 5 == 0) read_units_of_header(choice);
   const std::optional<LoadedSamples> loaded = attempt([&] { return load_samples(choice); });
   if (!loaded) return false;
   Samples samples = loaded->samples;
