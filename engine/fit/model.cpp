@@ -95,7 +95,6 @@ std::vector<FittedValue> listed_values(const Model& model, std::span<const std::
     for (std::size_t group = 0; constant.is_per_group && group < model.groups.size(); ++group) {
       Parameter& own = values.emplace_back(model.groups[group].parameters[k], k, group).parameter;
       own.name = name_in_group(constant.name, groups[group]);
-      own.unit = constant.unit;
     }
   }
   return values;

@@ -25,7 +25,7 @@ Json parameters_json(const Model& model, const Samples& samples) {
     entry["value"] = parameter.value;
     entry["standard_error"] = or_null(parameter.standard_error);
     entry["rounded"] = parameter.kind == Parameter::Kind::kRounded;
-    if (!parameter.unit.empty()) entry["unit"] = parameter.unit;
+    if (!samples.units.empty()) entry["unit"] = parameter.unit.empty() ? Json() : Json(parameter.unit);
   }
   return object;
 }

@@ -10,6 +10,7 @@
 #include "engine/fit/groups.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/domain/interval.hpp"
+#include "engine/results/constant_units.hpp"
 #include "engine/results/warnings.hpp"
 
 namespace gpsr {
@@ -121,6 +122,8 @@ class Reviewer {
       }
     }
     model.deviation /= rows_.unit_size().value_or(1);
+    for (Model& group : model.groups) group.deviation = model.deviation;
+    if (!sample_.units.empty()) assign_constant_units(model, sample_);
   }
 
  private:
