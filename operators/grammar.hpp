@@ -30,6 +30,7 @@ struct Grammar {
   InitializationSettings leaves;
   bool linear_scaling;
   bool limits_nesting = false;
+  bool has_jumps = false;      ///< Whether any of its functions has.
   int most_nodes = kMaxNodes;  ///< Apart from the limits, which leave room for a scale and an offset.
 
   /// `input_values` is in device memory. At least one function must have a weight.
@@ -54,6 +55,7 @@ struct Grammar {
       set.totals[set.count] = set.weight() + weight;
       set.ops[set.count++] = op;
       present.add(op);
+      has_jumps |= info(op).has_jumps;
     }
   }
 

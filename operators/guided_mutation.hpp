@@ -4,6 +4,7 @@
 
 #include "operators/crossover.hpp"
 #include "operators/initialization.hpp"
+#include "operators/thresholds.hpp"
 
 namespace gpsr {
 
@@ -54,6 +55,11 @@ inline constexpr double kBareTerm = 0.3;
 inline constexpr float kTermSize = 0.02F;       ///< The width of c B over that of X.
 inline constexpr float kModulationSize = 0.1F;  ///< The largest |c B| in 1 + c B.
 
+// Only with a function that has jumps.
+inline constexpr double kJumpInstead = 0.2;  ///< In place of any function. Nothing else applies `mod`.
+inline constexpr double kRegimeInTerm = 0.4;
+inline constexpr double kLevelOnly = 0.5;
+
 }  // namespace guided
 
 /// Each edits a valid tree, and makes it invalid if the grammar lacks a function that the edit needs.
@@ -77,6 +83,7 @@ class GuidedMutation {
 
   GPSR_OUTLINE void apply(Kind kind) {
     piece_.clear();
+    if (thresholds::moves_instead(tree_, grammar_, piece_, random_)) return;
     if (kind == kSubstitute) return substitute();
     const int at = random_.chance(kind <= kReplace ? guided::kRootOfWrap : guided::kRootOfJoin)
                        ? tree_.root()
@@ -147,6 +154,7 @@ class GuidedMutation {
 
   /// Puts the last subtree through a random function, scaled and shifted to where that function is valid and not flat.
   GPSR_OUTLINE void apply_function() {
+    if (grammar_.has_jumps && random_.chance(guided::kJumpInstead)) return apply_jump();
     const ValueRange range = piece_range();
     if (grammar_.unary.count == 0 || random_.chance(guided::kShiftInstead)) {
       push_positive_shift(range);
@@ -154,6 +162,7 @@ class GuidedMutation {
       return;
     }
     const Op op = grammar_.unary.draw(random_);
+    if (has_jumps(op)) return thresholds::push_jump(piece_, op, grammar_, random_);
     const float inside = range.centre + range.half_width * random_.symmetric();
     const Argument argument = grammar_.arguments[static_cast<int>(op)];
     if (argument == Argument::kAngle) {
@@ -177,6 +186,10 @@ class GuidedMutation {
       push(Op::kAdd, -inside);
     }
     push(op);
+  }
+
+  GPSR_INLINE void apply_jump() {
+    thresholds::push_jump(piece_, thresholds::draw_jump(grammar_, random_), grammar_, random_);
   }
 
   /// Puts the last subtree through a random curve.
@@ -250,10 +263,27 @@ class GuidedMutation {
   /// X + B, X - B, or X + c * B with c near zero.
   GPSR_INLINE void add() {
     const float host = piece_range().half_width;
+    if (grammar_.has_jumps && random_.chance(guided::kRegimeInTerm)) return add_regime(host);
     push_part();
     if (random_.chance(guided::kCurveInTerm)) curve();
     if (random_.chance(guided::kBareTerm)) return push(random_.chance(0.5) ? Op::kAdd : Op::kSub);
     push(Op::kMul, guided::kTermSize * random_.sign() * host / piece_range().half_width);
+    push(Op::kAdd);
+  }
+
+  /// X + c J or X + (c B + d) J, where J has a jump in an input, and c and d are near zero.
+  GPSR_INLINE void add_regime(float host) {
+    const float size = guided::kTermSize * random_.sign() * host;
+    if (random_.chance(guided::kLevelOnly)) {
+      piece_.push_constant(size);
+    } else {
+      push_part();
+      push(Op::kMul, size / piece_range().half_width);
+      push(Op::kAdd, size);
+    }
+    push_input();
+    apply_jump();
+    push(Op::kMul);
     push(Op::kAdd);
   }
 

@@ -3,6 +3,7 @@
 
 #include "operators/crossover.hpp"
 #include "operators/initialization.hpp"
+#include "operators/thresholds.hpp"
 
 namespace gpsr {
 namespace mutations {
@@ -78,6 +79,7 @@ GPSR_FN void constant(TreeBuilder& tree, const Grammar& grammar, Random& random)
 GPSR_FN void mutate(TreeBuilder& tree, Mutation kind, const Grammar& grammar, int depth, TreeBuilder& piece,
                     Random& random) {
   piece.clear();
+  if (thresholds::moves_instead(tree, grammar, piece, random)) return;
   switch (kind) {
     case Mutation::kSubtree:
       return mutations::subtree(tree, grammar, depth, piece, random);

@@ -31,6 +31,7 @@ class Proposer {
       if (expression_[i].op == Op::kConstant) try_values(i);
       if (is_number(expression_[i].op)) continue;
       if (!is_leaf(expression_[i].op)) try_arguments(i);
+      if (expression_[i].op == Op::kStep || expression_[i].op == Op::kFloor) try_mirror(i);
       try_regressions(i, may_scale_root || parents_[i] >= 0);
     }
     return std::move(edits_);
@@ -94,6 +95,13 @@ class Proposer {
     };
     if (is_binary(op)) keep(expression_.first_argument(node), 1);
     if (op != Op::kDiv && op != Op::kPow && op != Op::kNeg) keep(node - 1, op == Op::kSub ? -1 : 1);
+  }
+
+  /// Off the jumps, step(u) is 1 - step(-u) and floor(u) is -1 - floor(-u). That number may cancel another.
+  void try_mirror(int node) {
+    const Op op = expression_[node].op;
+    const Expression mirrored = Expression::call(op, Expression::call(Op::kNeg, expression_.subtree(node - 1)));
+    offer(node, Expression::constant(op == Op::kStep ? 1 : -1) - mirrored, 2, 0);
   }
 
   /// The node's mean, and the straight line in one of its descendants that follows it best.

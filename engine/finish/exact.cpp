@@ -10,6 +10,9 @@
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/finish/description_length.hpp"
+#include "engine/finish/phases.hpp"
+#include "engine/finish/rounding.hpp"
+#include "engine/fit/thresholds.hpp"
 
 namespace gpsr {
 namespace {
@@ -61,11 +64,16 @@ std::vector<double> ExactTest::relative_errors(const Expression& expression, con
 
 bool ExactTest::has_spare_rows(const Expression& expression) const {
   // Equal targets, such as the zeros before an onset, pin down no more constants than one of them does.
+  // But they do confirm a threshold, and the level beyond it.
   const std::size_t constants = count_numbers(expression);
+  std::size_t levels = constants;
+  for (int i = 0; i < expression.size(); ++i) {
+    if (is_number(expression[i].op) && jump_above(expression, i) >= 0) levels -= std::min<std::size_t>(levels, 2);
+  }
   std::set<double> targets;
   for (std::size_t row = 0; row < samples_.rows() && targets.size() <= constants; ++row)
     targets.insert(samples_.target[row]);
-  if (constants > 3 && targets.size() <= constants) return false;
+  if (levels > 3 && targets.size() <= levels) return false;
 
   const std::size_t needed = constants + 1 + expression.complexity() / 8;
   std::set<std::vector<double>> distinct;
@@ -84,7 +92,7 @@ bool ExactTest::passes(const Expression& expression) const {
   double squares = 0;
   for (const double error : relative_errors(expression, sample_)) squares += error * error;
   if (!(std::sqrt(squares / static_cast<double>(sample_.target.size())) <= kTypicalError)) return false;
-  if (!has_spare_rows(expression)) return false;
+  if (!has_spare_rows(expression) || !has_spare_phases(expression, samples_)) return false;
 
   // Most rows pass on their own size, and only the rest need a look inside the formula.
   Samples doubtful{.inputs = std::vector<std::vector<double>>(samples_.inputs.size())};
@@ -117,6 +125,20 @@ bool Confirmer::is_exact(const Expression& expression) const {
   return context_.is_within_limits(expression) && test_.passes(expression);
 }
 
+std::optional<Expression> Confirmer::if_exact(Expression expression, Deadline deadline) {
+  if (has_jumps(expression)) {
+    const Samples& samples = context_.samples();
+    if (!all_rows_)
+      all_rows_.emplace(context_.device(), samples, relative_weights(samples.target, floor_of(sample_.target)));
+    const ThresholdOptions scan{.deadline = deadline, .stays_near = true};
+    if (!is_exact(expression)) expression = fit_thresholds(std::move(expression), *all_rows_, scan).expression;
+    if (!is_exact(expression)) return std::nullopt;
+    Expression rounded = with_plain_signs(round_thresholds(expression, *all_rows_, scan).expression);
+    return is_exact(rounded) ? std::move(rounded) : std::move(expression);
+  }
+  return is_exact(expression) ? std::optional(std::move(expression)) : std::nullopt;
+}
+
 std::optional<Expression> Confirmer::confirm(const Candidate& candidate, Deadline deadline) {
   if (!context_.target_varies()) return context_.constant_model();
   Expression start = context_.translated(candidate);
@@ -131,6 +153,9 @@ std::optional<Expression> Confirmer::search(const Expression& start, Deadline de
   const FitOptions options = context_.polishes() ? kConfirmingFit : kScoreOnly;
   ScoredFormula formula = fitter_.fit(context_.tidied(start), options);
   if (!std::isfinite(formula.loss)) formula = fitter_.fit(start, options);
+  if (context_.polishes() && has_jumps(start) && !(formula.loss < kPromisingLoss)) {
+    formula = fit_thresholds(std::move(formula.expression), fitter_, {.deadline = deadline});
+  }
   if (!(formula.loss < kPromisingLoss)) return std::nullopt;
   if (!context_.polishes()) {
     Expression raw = context_.in_raw_columns(refiner, std::move(formula)).expression;
@@ -146,11 +171,12 @@ std::optional<Expression> Confirmer::search(const Expression& start, Deadline de
       form = context_.in_raw_columns(refiner, refiner.snap(std::move(form)));
       ScoredFormula shortest = refiner.snap(context_.shortened(refiner, form).back());
       const bool is_shorter = refiner.complexity(shortest.expression) < refiner.complexity(form.expression);
-      if (is_shorter && is_exact(shortest.expression)) return std::move(shortest.expression);
+      if (auto exact = is_shorter ? if_exact(std::move(shortest.expression), deadline) : std::nullopt) return exact;
     }
-    ScoredFormula snapped = refiner.snap(form);
-    if (is_exact(snapped.expression)) return std::move(snapped.expression);
-    if (snapped.expression != form.expression && is_exact(form.expression)) return std::move(form.expression);
+    const ScoredFormula snapped = refiner.snap(form);
+    if (auto exact = if_exact(snapped.expression, deadline)) return exact;
+    if (snapped.expression == form.expression) continue;
+    if (auto exact = if_exact(std::move(form.expression), deadline)) return exact;
   }
   return std::nullopt;
 }

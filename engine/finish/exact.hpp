@@ -17,6 +17,7 @@ class ExactTest {
 
   /// Whether every residual is one that rounding the row's inputs and each step of the formula could cause, all are
   /// tiny beside the target's spread, and the rows are too many for the formula to pass through them by design.
+  /// So are the phases that its waves take on them.
   [[nodiscard]] bool passes(const Expression& expression) const;
 
  private:
@@ -42,11 +43,14 @@ class Confirmer {
  private:
   std::optional<Expression> search(const Expression& start, Deadline deadline);
   [[nodiscard]] bool is_exact(const Expression& expression) const;
+  /// If it is exact, perhaps once its jumps are placed between the right two of all rows.
+  std::optional<Expression> if_exact(Expression expression, Deadline deadline);
 
   const FinishContext& context_;
   Samples sample_;
   FormulaFitter fitter_;
   ExactTest test_;
+  std::optional<FormulaFitter> all_rows_;  ///< Only for formulas with jumps.
   /// The last success, since the finish is asked about the candidate that stopped the search.
   std::optional<std::pair<Expression, Expression>> known_;
 };

@@ -6,6 +6,7 @@
 
 #include "engine/finish/rounding.hpp"
 #include "engine/fit/polish.hpp"
+#include "engine/fit/thresholds.hpp"
 
 namespace gpsr {
 namespace {
@@ -46,14 +47,20 @@ Expression with_correlation(Expression expression, const FinishContext& context,
 Expression rounded_pick(const Expression& start, const FinishContext& context, FormulaFitter& fitter,
                         SerialNoise serial, Deadline deadline) {
   const bool is_large = std::cmp_greater(fitter.rows(), kManyRows);
-  const ScoredFormula polished = fitter.fit(start, is_large ? kPolishOnManyRows : kFinalFit);
+  ScoredFormula polished = fitter.fit(start, is_large ? kPolishOnManyRows : kFinalFit);
   if (!std::isfinite(polished.loss)) return start;
+  const ThresholdOptions scan{.deadline = deadline, .stays_near = true};
+  if (has_jumps(start)) polished = fit_thresholds(std::move(polished.expression), fitter, scan);
   const double independent_rows = serial.independent_rows(fitter.rows());
   Refiner refiner = context.refiner(
       fitter, context.description_length({&polished, 1}, polished.loss, independent_rows).rows, deadline);
   if (is_large) refiner.options = {2, kPolishOnManyRows.tolerance};
   ScoredFormula pick = refiner.snap(polished, true);
   if (!context.is_within_limits(pick.expression)) pick = polished;
+  if (has_jumps(start)) {
+    ScoredFormula rounded = round_thresholds(pick.expression, fitter, scan);
+    if (context.is_within_limits(rounded.expression)) pick = std::move(rounded);
+  }
   if (Expression spelled = with_pi(pick.expression); context.is_within_limits(spelled))
     pick.expression = std::move(spelled);
   return std::move(pick.expression);

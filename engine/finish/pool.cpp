@@ -4,10 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/fit/thresholds.hpp"
+
 namespace gpsr {
 namespace {
 
 constexpr int kFormulasShortened = 3;
+constexpr std::size_t kFormulasScanned = 6;
 constexpr std::size_t kFitsBetweenClocks = 8;
 constexpr double kSameFunction = 1e-4;  ///< Losses within this share are of one function in two forms.
 
@@ -24,6 +27,27 @@ void Pool::fit(std::span<ScoredFormula> formulas) {
     const bool polishes = context_.polishes() && !has_passed(deadline_);
     fitter_.fit(formulas.subspan(first, std::min(kFitsBetweenClocks, formulas.size() - first)),
                 polishes ? kQuickFit : kScoreOnly);
+  }
+}
+
+/// A scan costs as much as hundreds of fits. So it is for the shortest formulas with jumps that clearly improve on all
+/// shorter ones, and for those of least description length.
+void Pool::scan_thresholds(std::span<ScoredFormula> formulas) {
+  constexpr double kClearGain = 0.5;
+  std::vector<ScoredFormula*> order;
+  for (ScoredFormula& formula : formulas) {
+    if (has_jumps(formula.expression) && std::isfinite(formula.loss)) order.push_back(&formula);
+  }
+  if (order.empty()) return;
+  const DescriptionLength mdl = context_.refiner(fitter_, static_cast<double>(fitter_.rows()), deadline_).mdl;
+  std::ranges::stable_sort(order, {}, [&](const ScoredFormula* formula) {
+    const int complexity = context_.complexity(formula->expression);
+    const bool is_clear = formula->loss < kClearGain * least_loss_up_to(complexity - 1);
+    return is_clear ? std::pair(0, static_cast<double>(complexity)) : std::pair(1, mdl.total(*formula, null_loss()));
+  });
+  for (ScoredFormula* const formula : std::span(order).first(std::min(order.size(), kFormulasScanned))) {
+    *formula = fit_thresholds(formula->expression, fitter_, {.deadline = deadline_});
+    formulas_.push_back(*formula);
   }
 }
 
@@ -49,6 +73,7 @@ std::vector<ScoredFormula> Pool::add(std::span<const Candidate> candidates) {
     }
     formulas_.push_back(formulas[i]);
   }
+  if (context_.polishes()) scan_thresholds(formulas);
   return formulas;
 }
 

@@ -35,6 +35,7 @@ class Pool {
 
  private:
   void fit(std::span<ScoredFormula> formulas);
+  void scan_thresholds(std::span<ScoredFormula> formulas);
   [[nodiscard]] double least_loss_up_to(int complexity) const;
 
   const FinishContext& context_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/finish/edits.hpp"
+#include "engine/fit/thresholds.hpp"
 
 namespace gpsr {
 namespace {
@@ -22,6 +23,12 @@ constexpr std::array kCleanTolerances{1e-3, 1e-9};
 
 bool is_shorter(const Refiner& refiner, const Expression& a, const Expression& b) {
   return std::pair(refiner.complexity(a), count_numbers(a)) < std::pair(refiner.complexity(b), count_numbers(b));
+}
+
+int count_nodes_under_jumps(const Expression& expression) {
+  int count = 0;
+  for (int i = 0; i < expression.size(); ++i) count += static_cast<int>(jump_above(expression, i) >= 0);
+  return count;
 }
 
 /// One edit that passes, if any does.
@@ -76,8 +83,13 @@ std::optional<ScoredFormula> Refiner::try_replacing(const ScoredFormula& formula
   if (!may_replace(formula.expression, rival)) return std::nullopt;
   const double saved = mdl.formula_length(formula.expression) - mdl.formula_length(rival);
   ScoredFormula result = fitter.fit(std::move(rival), kQuickFit);
-  if (result.loss > formula.loss + mdl.allowed_rise(formula.loss, std::max(saved, kLeastLengthSaved)))
-    return std::nullopt;
+  const double most = formula.loss + mdl.allowed_rise(formula.loss, std::max(saved, kLeastLengthSaved));
+  // An edit under a jump moves it, and the solver cannot move it back.
+  if (result.loss > most && has_jumps(result.expression) &&
+      count_nodes_under_jumps(result.expression) < count_nodes_under_jumps(formula.expression)) {
+    result = fit_thresholds(std::move(result.expression), fitter, {.deadline = deadline, .stays_near = true});
+  }
+  if (result.loss > most) return std::nullopt;
   return result;
 }
 

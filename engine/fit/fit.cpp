@@ -10,6 +10,8 @@
 #include "engine/fit/centring.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/fit/optimum.hpp"
+#include "engine/fit/thresholds.hpp"
+#include "engine/formula/numbers.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
 
@@ -74,10 +76,39 @@ std::optional<Optimum> choose(std::optional<Optimum> own, std::optional<Optimum>
                   place));
 }
 
+int digits_to_tell_apart(Interval ends) {
+  constexpr int kSpareDigits = 1;
+  int digits = 2;
+  while (digits < kAllDigits && round_to_digits(ends.low, digits) == round_to_digits(ends.high, digits)) ++digits;
+  return digits + kSpareDigits;
+}
+
+/// A threshold with a row on each side is known to within its plateau, although it has no column in the Jacobian.
+void set_thresholds(const Samples& samples, const FitGoal& goal, int threads, FormulaFit& fit) {
+  const std::unique_ptr<Device> device = open_cpu(threads);
+  FormulaFitter fitter(*device, samples, samples.weights, goal.loss);
+  Model& model = fit.model;
+  model.expression = round_thresholds(model.expression, fitter, {.bounds = goal.bounds}).expression;
+  const std::vector<bool> is_flat = flat_constants(model.expression);
+  for (std::size_t k = 0; k < is_flat.size(); ++k) {
+    if (!is_flat[k]) continue;
+    Parameter& parameter = model.parameters[k];
+    parameter.value = model.expression.constants()[k];
+    const Interval plateau = plateau_of(model.expression, k, fitter, {.bounds = goal.bounds});
+    if (std::isinf(plateau.high - plateau.low)) continue;
+    parameter.kind = Parameter::Kind::kRounded;
+    const int digits = digits_to_tell_apart(plateau);
+    fit.warnings.push_back(
+        fmt::format("{} places a jump, so it has no standard error. Any value from {} to {} fits as well.",
+                    quote(parameter.name), format_number(plateau.low, digits), format_number(plateau.high, digits)));
+  }
+}
+
 void set_status(const Optimum& optimum, bool has_error_bars, FormulaFit& fit) {
   std::vector<std::string> open;
   for (std::size_t k = 0; k < optimum.is_at_bound.size(); ++k) {
     Parameter& parameter = fit.model.parameters[k];
+    if (parameter.kind == Parameter::Kind::kRounded) continue;
     if (optimum.is_at_bound[k]) {
       parameter.kind = Parameter::Kind::kAtBound;
       fit.warnings.push_back(fmt::format("{} is at its bound, so it has no standard error.", quote(parameter.name)));
@@ -147,6 +178,7 @@ FormulaFit fit_formula(const ParametricFormula& formula, const FittedRows& rows,
     fit.rss += std::pow(root * centred[row], 2);
   }
   fit.freedom = optimum->linear.freedom();
+  if (has_jumps(formula.expression)) set_thresholds(samples, goal, threads, fit);
   set_status(*optimum, samples.has_error_bars, fit);
   if (fit.status != FormulaFit::Status::kConverged) advise_origin(formula.expression, samples, fit.warnings);
   return fit;

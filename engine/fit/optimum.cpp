@@ -8,6 +8,7 @@
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/fit/likelihood.hpp"
+#include "engine/fit/thresholds.hpp"
 #include "engine/fit/waves.hpp"
 
 namespace gpsr {
@@ -20,6 +21,7 @@ constexpr std::size_t kMostStarts = 768;
 constexpr int kRedrawRounds = 3;
 constexpr std::size_t kParents = 8;
 constexpr std::size_t kFinalists = 16;
+constexpr std::size_t kFinalistsScanned = 6;
 constexpr FitOptions kExploring{40, 1e-5};
 /// A narrow, curved valley takes thousands of steps.
 constexpr FitOptions kSettling{5000, 1e-13};
@@ -93,6 +95,13 @@ void OptimumSearch::fit(FormulaFitter& fitter, std::span<ScoredFormula> formulas
       formula = {formula.expression.with_constants(values), rest.loss};
     }
   }
+}
+
+void OptimumSearch::scan_thresholds(FormulaFitter& fitter, ScoredFormula& formula, bool stays_near) const {
+  ScoredFormula scanned =
+      fit_thresholds(formula.expression, fitter, {.bounds = goal_.bounds, .stays_near = stays_near});
+  fit(fitter, {&scanned, 1}, kExploring);
+  if (scanned.loss <= fitter.fit(formula.expression, kScoreOnly).loss) formula = std::move(scanned);
 }
 
 /// A fit finds only the nearest frequency. So three starts in four get, for one wave whose rate is open, a frequency
@@ -181,6 +190,13 @@ std::optional<Optimum> OptimumSearch::settle(std::vector<ScoredFormula> formulas
   fit(fine_, formulas, options);
   sort_by_loss(formulas);
   if (formulas.empty()) return std::nullopt;
+  const bool jumps = has_jumps(formulas[0].expression);
+  if (jumps) {
+    for (ScoredFormula& formula : std::span(formulas).first(std::min(formulas.size(), kFinalistsScanned))) {
+      scan_thresholds(fine_, formula, false);
+    }
+    sort_by_loss(formulas);
+  }
   const auto twins =
       std::ranges::find_if_not(formulas, [&](const ScoredFormula& formula) { return ties(formula, formulas[0].loss); });
   std::ranges::stable_sort(formulas.begin(), twins, {},
@@ -188,6 +204,10 @@ std::optional<Optimum> OptimumSearch::settle(std::vector<ScoredFormula> formulas
   for (ScoredFormula& formula : formulas) {
     take_slowest_aliases(formula, hint);
     prefer_likeness(formula, hint);
+    if (jumps && fine_.rows() < samples_.rows()) {
+      FormulaFitter all_rows(*device_, samples_, samples_.weights, goal_.loss);
+      scan_thresholds(all_rows, formula, true);
+    }
     Optimum optimum = polish(std::move(formula.expression), samples_, samples_.weights, goal_);
     if (std::isfinite(optimum.linear.residual())) return optimum;
   }

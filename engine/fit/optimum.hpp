@@ -30,6 +30,7 @@ class OptimumSearch {
   void prefer_likeness(ScoredFormula& formula, const Start& hint);
   void take_slowest_aliases(ScoredFormula& formula, const Start& hint);
   void fit(FormulaFitter& fitter, std::span<ScoredFormula> formulas, FitOptions options) const;
+  void scan_thresholds(FormulaFitter& fitter, ScoredFormula& formula, bool stays_near) const;
   void tune_waves(std::span<ScoredFormula> formulas, const Start& fixed, const Expression& background);
 
   const Samples& samples_;

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/fit/jumps.hpp"
+#include "kernels/scalar_math.hpp"
+
 namespace gpsr {
 namespace {
 
@@ -11,6 +14,9 @@ namespace {
 constexpr double kLeastPivot = 1e-13;
 /// The share of a change that the normal equations may leave unexplained by rounding alone.
 constexpr double kBlur = 1e-9;
+
+/// A scan of a threshold may win back a change of so small a share of the rows.
+constexpr double kShareWonBack = 0.1;
 
 /// Scales `vector` to length 1, without overflow, and returns the length that it had.
 double normalize(std::vector<double>& vector) {
@@ -78,7 +84,27 @@ double Sensitivity::unexplained(std::span<const double> vector, std::span<const 
   return rest;
 }
 
+/// No derivative reaches through a jump, so the change is carried up to it by value.
+double Sensitivity::rise_under_jump(int node, std::span<const double> replacement, int jump) const {
+  std::vector<double> values(replacement.begin(), replacement.end());
+  for (int parent = node + 1; node != jump; ++parent) {
+    if (parent - expression_[parent].length >= node) continue;
+    const int first = expression_.first_argument(parent);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      const auto argument = [&](int i) { return i == node ? values[row] : linear_.values(i)[row]; };
+      values[row] = apply(expression_[parent].op, argument(first), argument(parent - 1));
+    }
+    node = parent;
+  }
+  const double changed = std::transform_reduce(values.begin(), values.end(), linear_.values(jump).begin(), 0.0,
+                                               std::plus(), std::not_equal_to());
+  return changed <= kShareWonBack * static_cast<double>(values.size()) ? 0 : rise(jump, values);
+}
+
 double Sensitivity::rise(int node, std::span<const double> replacement, int kept) const {
+  if (const int jump = jump_above(expression_, node); jump >= 0 && expression_[jump].op != Op::kMod) {
+    return rise_under_jump(node, replacement, jump);
+  }
   std::vector<double> changed = linear_.derivatives(node);
   const std::span<const double> old = linear_.values(node);
   for (std::size_t row = 0; row < changed.size(); ++row) {

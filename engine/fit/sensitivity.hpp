@@ -24,6 +24,7 @@ class Sensitivity {
   [[nodiscard]] double margin(int node, double rise) const;
 
  private:
+  [[nodiscard]] double rise_under_jump(int node, std::span<const double> replacement, int jump) const;
   /// The squared length of what the constants `free` cannot make up of `vector`.
   [[nodiscard]] double unexplained(std::span<const double> vector, std::span<const int> free) const;
   [[nodiscard]] std::vector<int> constants_outside(int node, int kept) const;

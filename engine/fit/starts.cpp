@@ -28,6 +28,8 @@ double StartDrawer::magnitude(double low_decade, double high_decade) {
   return std::pow(10, uniform(low_decade, high_decade));
 }
 
+double StartDrawer::count_of_periods() { return magnitude(-0.3, std::log10(static_cast<double>(rows_.rows()) / 2)); }
+
 Expression StartDrawer::draw(Start fixed) {
   values_ = std::move(fixed);
   row_ = below(rows_.target.size());
@@ -70,7 +72,8 @@ double StartDrawer::aim(int node, double wanted) {
   if (here.op == Op::kPow) return aim_power(node, wanted);
   if (!is_binary(here.op)) return apply(here.op, aim(node - 1, argument_for(here.op, wanted)), 0.0);
   const double first = aim(expression_.first_argument(node), wanted);
-  return apply(here.op, first, aim(node - 1, first * magnitude(-0.3, 0.3)));
+  const double ratio = here.op == Op::kMod ? 1 / count_of_periods() : magnitude(-0.3, 0.3);
+  return apply(here.op, first, aim(node - 1, first * ratio));
 }
 
 double StartDrawer::aim_sum(int node, double wanted) {
@@ -123,6 +126,8 @@ double StartDrawer::aim_power(int node, double wanted) {
 
 double StartDrawer::argument_for(Op op, double wanted) {
   const FunctionInfo& function = info(op);
+  if (function.units == UnitRule::kSign) return 0;  // Its jump is then at this row.
+  if (op == Op::kFloor) return count_of_periods();
   if (function.units != UnitRule::kPure) {
     // It has no scale of its own, so its argument follows from the value.
     if (is_leaf(function.inverse)) return std::abs(wanted);

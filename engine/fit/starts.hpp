@@ -40,6 +40,8 @@ class StartDrawer {
 
   double uniform(double low, double high);
   double magnitude(double low_decade, double high_decade);
+  /// Of a floor or a mod, up to the present row.
+  double count_of_periods();
   double sign(double chance_of_plus) { return uniform(0, 1) < chance_of_plus ? 1 : -1; }
   double any() { return sign(0.75) * magnitude(-1, 1); }
   std::size_t below(std::size_t count) { return random_() % count; }

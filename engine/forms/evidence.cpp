@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "engine/data/statistics.hpp"
+#include "engine/fit/jumps.hpp"
 #include "engine/fit/sensitivity.hpp"
 #include "engine/fit/serial.hpp"
 #include "engine/forms/outliers.hpp"
@@ -101,6 +102,9 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     const Eigen::LDLT<Eigen::MatrixXd> curvature(gram + variance * Eigen::MatrixXd::Identity(count, count));
     const Eigen::ArrayXd pivots = (curvature.vectorD().array() / variance).max(1.0);
     charges += pivots.log().sum() / 2 + kCostOfOpenConstant * pivots.rsqrt().sum();
+    // A threshold has no column, and is not open: it takes one of about as many places as there are rows.
+    const auto thresholds = static_cast<double>(std::ranges::count(flat_constants(expression), true));
+    charges += thresholds * (std::log(rows) - kCostOfOpenConstant);
     const Eigen::VectorXd step = curvature.solve(gradient);
     for (Eigen::Index k = 0; k < count; ++k) values[k] -= widths[k] * step[k];
   }

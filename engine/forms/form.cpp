@@ -230,7 +230,8 @@ bool has_offset(const Sum& sum) { return std::ranges::any_of(sum, is_offset); }
 
 bool is_pure(const Term& term) {
   return std::ranges::all_of(term.factors, [](const Factor& factor) {
-    return factor.op != Op::kVariable && info(factor.op).units == UnitRule::kPure;
+    if (factor.op == Op::kVariable) return false;
+    return info(factor.op).units == UnitRule::kPure || info(factor.op).units == UnitRule::kSign;
   });
 }
 

@@ -217,7 +217,8 @@ class Normalizer {
       // It has no scale of its own: f(k*u) is f(u) times a power of k.
       const double divisor = pin(first, false);
       if (function.arity == 2) scale(factor.arguments[1], 1 / divisor);
-      term.coefficient *= std::pow(divisor, factor.exponent * (function.exponent != 0 ? function.exponent : 1));
+      const double degree = function.exponent != 0 ? function.exponent : 1;
+      if (function.units != UnitRule::kSign) term.coefficient *= std::pow(divisor, factor.exponent * degree);
     }
     if (is_wave(factor.op)) take_slowest_alias(first);
     const bool is_odd_power = is_odd(factor);

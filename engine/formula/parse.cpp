@@ -19,6 +19,8 @@ constexpr std::size_t kMaxTypedLength = 50000;
 constexpr int kMaxParsedNodes = 25000;
 /// A printed node nests at most twice, as in `-(-a)`, and the finish may add a few nodes to a tree.
 constexpr int kMaxNesting = 2 * kMaxNodes + 16;
+/// A printed `logistic` nests four times.
+constexpr int kMaxStoredNesting = 2 * kMaxNesting;
 constexpr std::size_t kContext = 50;  ///< Bytes shown on each side of a mistake.
 
 std::optional<Op> function_named(std::string_view name) {
@@ -53,6 +55,27 @@ bool starts_with_letter(std::string_view text) {
 
 bool is_literal(const Expression& expression, double value) { return expression == Expression::literal(value); }
 
+/// Of the factors of `sign(a)*Abs(a)**(1/3)`, which is how the innermost `cbrt` prints.
+std::optional<Expression> as_cube_root(const Expression& left, const Expression& right) {
+  if (left.root().op != Op::kSign) return std::nullopt;
+  Expression argument = left.subtree(left.size() - 2);
+  const Expression third = Expression::literal(1) / Expression::literal(3);
+  if (right != Expression::call(Op::kPow, Expression::call(Op::kAbs, argument), third)) return std::nullopt;
+  return Expression::call(Op::kCbrt, std::move(argument));
+}
+
+/// Of the two sides of `1/(1 + exp(-u))`, which is how `logistic` prints.
+std::optional<Expression> as_logistic(const Expression& above, const Expression& below) {
+  const int root = below.size() - 1;
+  if (!is_literal(above, 1) || below[root].op != Op::kAdd || below[root - 1].op != Op::kExp ||
+      !is_literal(below.subtree(below.first_argument(root)), 1)) {
+    return std::nullopt;
+  }
+  if (below[root - 2].op == Op::kNeg) return Expression::call(Op::kLogistic, below.subtree(root - 3));
+  if (below[root - 2].op != Op::kLiteral) return std::nullopt;
+  return Expression::call(Op::kLogistic, Expression::literal(-below[root - 2].value));
+}
+
 std::string_view checked_length(std::string_view typed) {
   if (typed.size() <= kMaxTypedLength) return typed;
   throw InputError(fmt::format("the formula is {} bytes long, and the limit is {}.", typed.size(), kMaxTypedLength));
@@ -84,29 +107,15 @@ class Parser {
   }
 
   Expression product() {
-    std::optional<Expression> root = printed_cube_root();
-    Expression result = root ? std::move(*root) : signed_power();
+    Expression result = signed_power();
     while (peek() == '*' || peek() == '/') {
       const Op op = text_[at_++] == '*' ? Op::kMul : Op::kDiv;
-      result = Expression::call(op, std::move(result), signed_power());
+      const Expression right = signed_power();
+      std::optional<Expression> whole = op == Op::kMul ? as_cube_root(result, right) : std::nullopt;
+      if (op == Op::kDiv && dialect_.is_stored) whole = as_logistic(result, right);
+      result = whole ? std::move(*whole) : Expression::call(op, std::move(result), right);
     }
     return result;
-  }
-
-  /// `sign(a)*Abs(a)**(1/3)`, which is how the innermost `cbrt` prints. The table has no `sign` of its own.
-  std::optional<Expression> printed_cube_root() {
-    peek();
-    const std::size_t start = at_;
-    if (!accept("sign(")) return std::nullopt;
-    enter();
-    Expression argument = sum();
-    close(start + 4);
-    const Expression third = Expression::literal(1) / Expression::literal(3);
-    if (!accept("*") || signed_power() != Expression::call(Op::kPow, Expression::call(Op::kAbs, argument), third)) {
-      fail_on_sign(start);
-    }
-    --nesting_;
-    return Expression::call(Op::kCbrt, std::move(argument));
   }
 
   Expression signed_power() {
@@ -163,7 +172,9 @@ class Parser {
         return Expression::variable(i);
     }
     if (name == "pi") return Expression::literal(std::numbers::pi);
-    if (function_named(name)) fail(start, fmt::format("{0} is a function, so write {0}(...)", name));
+    if (const std::optional<Op> op = function_named(name); op && (reserves_its_name(*op) || parameters_ == nullptr)) {
+      fail(start, fmt::format("{0} is a function, so write {0}(...)", name));
+    }
     if (parameters_ == nullptr) {
       if (name == "E") return Expression::literal(std::numbers::e);
       fail(start, quote(name) + " is not one of the variables");
@@ -174,7 +185,6 @@ class Parser {
   }
 
   Expression call(std::string_view name, std::size_t start) {
-    if (name == "sign") fail_on_sign(start);
     if (name == "real_root") return real_root(start);
     const std::optional<Op> op = name == "log10" ? Op::kLog : function_named(name);
     if (!op) {
@@ -240,11 +250,8 @@ class Parser {
   }
 
   void enter() {
-    if (++nesting_ > kMaxNesting) fail(at_, fmt::format("the formula is nested more than {} deep", kMaxNesting));
-  }
-
-  [[noreturn]] void fail_on_sign(std::size_t position) const {
-    fail(position, "sign is known only in the cube root sign(a)*Abs(a)**(1/3). Elsewhere write a/Abs(a)");
+    const int most = dialect_.is_stored ? kMaxStoredNesting : kMaxNesting;
+    if (++nesting_ > most) fail(at_, fmt::format("the formula is nested more than {} deep", most));
   }
 
   [[noreturn]] void fail_after_operand() const {
@@ -286,10 +293,10 @@ void fail_at_character(std::string_view text, std::size_t position, std::string_
 
 bool is_function_name(std::string_view name) { return function_named(name) || is_among(name, "log10 real_root"); }
 
-Expression parse(std::string_view text, std::span<const std::string> symbols) {
+Expression parse(std::string_view text, std::span<const std::string> symbols, const Dialect& dialect) {
   std::vector<Variable> variables;
   for (const std::string& symbol : symbols) variables.push_back({.symbol = symbol});
-  return Parser(text, variables, {}).formula();
+  return Parser(text, variables, dialect).formula();
 }
 
 Expression parse_typed(std::string_view text, std::span<const Variable> variables, const Dialect& dialect) {

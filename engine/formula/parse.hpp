@@ -14,10 +14,6 @@
 
 namespace gpsr {
 
-/// Numbers become literals. Throws InputError, pointing at the character, on a mistake, on a name that is not in
-/// `symbols`, and on absurd length or nesting.
-Expression parse(std::string_view text, std::span<const std::string> symbols);
-
 struct ParametricFormula {
   Expression expression;
   std::vector<std::string> parameters;  ///< By place, which is the order of first appearance.
@@ -36,7 +32,14 @@ struct Dialect {
   std::vector<std::string>* parameters = nullptr;
   /// Gives the value of a call of an unknown name, or none if it has none either. It may throw BadCall.
   std::function<std::optional<Expression>(std::string_view name, std::vector<Expression> arguments)> call;
+  /// gpsr printed it. `1/(1 + exp(-u))` is then `logistic`, which has a value where that `exp` overflows.
+  bool is_stored = false;
 };
+
+/// Numbers become literals. Throws InputError, pointing at the character, on a mistake, on a name that is not in
+/// `symbols`, and on absurd length or nesting.
+Expression parse(std::string_view text, std::span<const std::string> symbols,
+                 const Dialect& dialect = {.is_stored = true});
 
 /// Throws the InputError that shows `text`, with a mark under the character at byte `position`.
 [[noreturn]] void fail_at_character(std::string_view text, std::size_t position, std::string_view noun,

@@ -106,6 +106,9 @@ constexpr std::string_view kReserved =
 
 }  // namespace
 
-bool is_reserved(std::string_view name) { return is_among(name, kReserved) || find_function(name).has_value(); }
+bool is_reserved(std::string_view name) {
+  const std::optional<Op> function = find_function(name);
+  return is_among(name, kReserved) || (function && reserves_its_name(*function));
+}
 
 }  // namespace gpsr

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/functions.hpp"
+
 namespace gpsr {
 
 /// What a column holds, and so how its cells become a variable's numbers.
@@ -26,6 +28,10 @@ struct Variable {
 
 /// Such as `days since 2023-12-01` or `1 for "elm", else 0`. Empty for a column of numbers.
 std::string meaning_of(const Variable& variable);
+
+/// Columns and constants could be called `step` or `mod` before those were functions, and still can: a name from `step`
+/// on in the table stands for the function only in a call.
+inline bool reserves_its_name(Op function) { return function < Op::kStep; }
 
 /// Whether Python, SymPy's `sympify` or gpsr's own formulas give the name a meaning.
 bool is_reserved(std::string_view name);

@@ -13,6 +13,11 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 using Function = double (*)(double, double);
 
+double floored_remainder(double a, double b) {
+  const double nearest = std::remainder(a, b);
+  return nearest != 0 && std::signbit(nearest) != std::signbit(b) ? nearest + b : nearest;
+}
+
 /// By name, so that a function which the table gains fails every test until it has its reference here.
 Function function_named(const std::string& name) {
 #define GPSR_ENTRY(name, value)                                               \
@@ -28,7 +33,10 @@ Function function_named(const std::string& name) {
       GPSR_ENTRY("exp", std::exp(a)), GPSR_ENTRY("log", std::log(a)), GPSR_ENTRY("sin", std::sin(a)),
       GPSR_ENTRY("cos", std::cos(a)), GPSR_ENTRY("tan", std::tan(a)), GPSR_ENTRY("asin", std::asin(a)),
       GPSR_ENTRY("acos", std::acos(a)), GPSR_ENTRY("atan", std::atan(a)), GPSR_ENTRY("sinh", std::sinh(a)),
-      GPSR_ENTRY("cosh", std::cosh(a)), GPSR_ENTRY("tanh", std::tanh(a)), GPSR_ENTRY("relu", std::max(a, 0.0))};
+      GPSR_ENTRY("cosh", std::cosh(a)), GPSR_ENTRY("tanh", std::tanh(a)), GPSR_ENTRY("relu", std::max(a, 0.0)),
+      GPSR_ENTRY("step", a == 0 ? 0.5 : (a > 0 ? 1 : 0)), GPSR_ENTRY("sign", a == 0 ? 0 : std::copysign(1, a)),
+      GPSR_ENTRY("floor", std::floor(a)), GPSR_ENTRY("mod", floored_remainder(a, b)), GPSR_ENTRY("erf", std::erf(a)),
+      GPSR_ENTRY("logistic", 1 / (1 + std::exp(-a)))};
   // clang-format on
 #undef GPSR_ENTRY
   return functions.at(name);

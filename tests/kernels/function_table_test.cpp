@@ -71,6 +71,7 @@ TEST(FunctionTable, AChangeOfUnitsScalesTheValueAsTheRuleSays) {
     double factor = row.units == UnitRule::kPower ? std::pow(kFirst, row.exponent) : kFirst;
     if (row.units == UnitRule::kProduct) factor *= second;
     if (row.units == UnitRule::kQuotient) factor /= second;
+    if (row.units == UnitRule::kSign) factor = 1;
     EXPECT_NEAR(apply(op, kFirst * 0.7, second * 1.9), factor * apply(op, 0.7, 1.9), 1e-12) << row.name;
   }
 }

@@ -36,6 +36,18 @@ Interval bound_by_table(Op op, Interval a, Interval b) {
   return values;
 }
 
+/// Between two jumps it is a - n*b. Across one, it lies between 0 and the divisor.
+Interval bound_of_mod(Interval a, Interval b) {
+  const Interval any{std::min(b.low, 0.0), std::max(b.high, 0.0)};
+  if (b.low <= 0 && b.high >= 0) return any;
+  // A quotient that rounds to a whole number may lie on either side of the jump.
+  constexpr double kRounding = 4 * std::numeric_limits<double>::epsilon();
+  const Interval turns = a * raise(b, -1);
+  const double whole = std::floor(turns.low - kRounding * std::abs(turns.low));
+  if (!std::isfinite(whole) || whole != std::floor(turns.high + kRounding * std::abs(turns.high))) return any;
+  return clamp(a + Interval{-whole, -whole} * b, any);
+}
+
 }  // namespace
 
 Interval range_of(std::span<const double> values) {
@@ -72,6 +84,7 @@ Interval bound(Op op, Interval a, Interval b) {
   if (op == Op::kSub) return a + Interval{-b.high, -b.low};
   if (op == Op::kMul) return a * b;
   if (op == Op::kDiv) return a * raise(b, -1);
+  if (op == Op::kMod) return bound_of_mod(a, b);
   if (op != Op::kPow) return bound_by_table(op, a, b);
   if (b.low == b.high) return raise(a, b.low);
   return a.low >= 0 ? bound(Op::kExp, b * bound(Op::kLog, a)) : Interval{};

@@ -27,10 +27,18 @@ bool is_taken_in_c(std::string_view name) {
   return is_among(name, kTakenInC) || name.starts_with('_') || std::ranges::any_of(kMacroPrefixes, starts);
 }
 
-/// The library's fmin and fmax would hide a NaN.
-constexpr std::array<HelperFunction, 2> kHelpersInC{{
+/// The library's fmin and fmax would hide a NaN, and its fmod has the sign of the dividend.
+constexpr std::array<HelperFunction, 5> kHelpersInC{{
     {"predict_min", "static double predict_min(double a, double b) { return a < b || isnan(a) ? a : b; }\n\n"},
     {"predict_max", "static double predict_max(double a, double b) { return a > b || isnan(a) ? a : b; }\n\n"},
+    {"predict_step", "static double predict_step(double a) { return a > 0 ? 1 : a < 0 ? 0 : a + 0.5; }\n\n"},
+    {"predict_sign", "static double predict_sign(double a) { return a > 0 ? 1 : a < 0 ? -1 : a; }\n\n"},
+    {"predict_mod", R"(static double predict_mod(double a, double b) {
+  const double rest = fmod(a, b);
+  return (b < 0 ? -rest : rest) < 0 ? rest + b : rest;
+}
+
+)"},
 }};
 
 }  // namespace

@@ -14,7 +14,8 @@ constexpr std::size_t kLongestFortranName = 63;
 constexpr std::size_t kFortranWidth = 110;  ///< Of the 132 columns of free form, which leaves room to indent.
 
 /// Fortran leaves it to the compiler what min and max make of a NaN, and forbids a real power of a negative number.
-constexpr std::array<HelperFunction, 4> kHelpersInFortran{{
+/// Its own sign is never 0, and its floor is an integer, which may overflow.
+constexpr std::array<HelperFunction, 7> kHelpersInFortran{{
     {"predict_min", R"(
   elemental double precision function predict_min(a, b)
     double precision, intent(in) :: a, b
@@ -32,6 +33,24 @@ constexpr std::array<HelperFunction, 4> kHelpersInFortran{{
     double precision, intent(in) :: a
     predict_cbrt = sign(abs(a)**(1d0/3d0), a)
   end function predict_cbrt
+)"},
+    {"predict_step", R"(
+  elemental double precision function predict_step(a)
+    double precision, intent(in) :: a
+    predict_step = merge(1d0, merge(0d0, a + 0.5d0, a < 0d0), a > 0d0)
+  end function predict_step
+)"},
+    {"predict_sign", R"(
+  elemental double precision function predict_sign(a)
+    double precision, intent(in) :: a
+    predict_sign = merge(sign(1d0, a), a, abs(a) > 0d0)
+  end function predict_sign
+)"},
+    {"predict_floor", R"(
+  elemental double precision function predict_floor(a)
+    double precision, intent(in) :: a
+    predict_floor = aint(a) - merge(1d0, 0d0, aint(a) > a)
+  end function predict_floor
 )"},
     {"predict_pow", R"(
   elemental double precision function predict_pow(a, b)

@@ -66,6 +66,11 @@ struct Layout {
             Binding::kPower};
   }
 
+  [[nodiscard]] Box logistic(const Box& a) const {
+    const Box exponent = negative(a);
+    return fraction(number(1), call(Op::kAdd, number(1), call(Op::kExp, exponent, exponent)));
+  }
+
   /// `b` is the last argument, and so `a` again for a function of one.
   [[nodiscard]] Box call(Op op, const Box& a, const Box& b) const {
     if (op == Op::kAdd) return join(markup.sum, a, within(b, Binding::kSum), Binding::kSum);
@@ -74,10 +79,12 @@ struct Layout {
     if (op == Op::kMul) return product(a, b);
     if (op == Op::kDiv) return fraction(a, b);
     if (op == Op::kPow) return power(a, b);
+    if (op == Op::kLogistic) return logistic(a);
     const FunctionInfo& function = info(op);
     if (function.exponent != 0) return fixed_power(a, function.exponent);
     std::string pattern = function.notations.typeset != nullptr ? function.notations.typeset : function.name;
     if (pattern == "|{0}|") return {fill(markup.bars, a.text)};
+    if (op == Op::kFloor) return {fill(markup.floor, a.text)};
     if (markup.has_plain_calls) pattern = function.name;
     Box arguments = is_binary(op) ? Box{fill(markup.comma, a.text, b.text)} : a;
     if (const std::size_t comma = pattern.find(','); !is_binary(op) && comma != std::string::npos) {

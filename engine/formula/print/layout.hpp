@@ -24,6 +24,7 @@ struct Markup {
   const char* root;  ///< Its degree is {1}.
   const char* brackets;
   const char* bars;
+  const char* floor;
   const char* comma;  ///< Between two arguments.
   std::string (*call)(std::string_view name, const std::string& bracketed_arguments);
   bool has_plain_calls = false;  ///< As in a formula's text: `log(x)^2`, and not `(ln(x))^2`.

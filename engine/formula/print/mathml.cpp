@@ -30,6 +30,7 @@ constexpr Markup kMathml{.number = "<mn>{}</mn>",
                          .root = "<mroot>{}{}</mroot>",
                          .brackets = "<mrow><mo>(</mo>{}<mo>)</mo></mrow>",
                          .bars = "<mrow><mo>|</mo>{}<mo>|</mo></mrow>",
+                         .floor = "<mrow><mo>⌊</mo>{}<mo>⌋</mo></mrow>",
                          .comma = "{}<mo>,</mo>{}",
                          .call = mathml_call,
                          .has_plain_calls = true};

@@ -19,7 +19,7 @@ constexpr std::string_view kTakenInMatlab =
     "endspmd endswitch endwhile for function global if otherwise parfor persistent predict prediction return spmd "
     "switch try until unwind_protect unwind_protect_cleanup varargin varargout while";
 
-constexpr std::array<HelperFunction, 8> kHelpersInMatlab{{
+constexpr std::array<HelperFunction, 10> kHelpersInMatlab{{
     {"within", R"(
 function a = within(a, low, high)
   % NaN outside a function's domain, where its value would be complex.
@@ -42,6 +42,17 @@ end
 function y = predict_max(a, b)
   y = max(a, b);
   y(isnan(a) | isnan(b)) = NaN;
+end
+)"},
+    {"predict_step", R"(
+function y = predict_step(a)
+  y = (sign(a) + 1)/2;
+end
+)"},
+    {"predict_mod", R"(
+function y = predict_mod(a, b)
+  % NaN for a divisor of 0, where mod gives the dividend.
+  y = mod(a, b) + 0./b;
 end
 )"},
     {"predict_days", R"(

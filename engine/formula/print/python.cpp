@@ -11,7 +11,7 @@
 namespace gpsr {
 namespace {
 
-constexpr std::array<HelperFunction, 7> kHelpersInPython{{
+constexpr std::array<HelperFunction, 9> kHelpersInPython{{
     {"_array", R"py(
 def _array(values, xp):
     """An array of PyTorch or JAX keeps its precision, its device and its gradient."""
@@ -24,6 +24,25 @@ def _array(values, xp):
     {"_cbrt", R"py(
 def _cbrt(a, xp):
     return xp.cbrt(a) if hasattr(xp, "cbrt") else xp.sign(a) * xp.abs(a) ** (1 / 3)
+
+)py"},
+    {"_step", R"py(
+def _step(a, xp):
+    return (xp.sign(a) + 1) / 2
+
+)py"},
+    {"_erf", R"py(
+def _erf(a, xp):
+    """NumPy has none, and JAX keeps its own apart from jax.numpy."""
+    if hasattr(xp, "erf"):
+        return xp.erf(a)
+    if xp.__name__.startswith("jax"):
+        from jax.scipy.special import erf
+
+        return erf(a)
+    from math import erf
+
+    return np.vectorize(erf, otypes=[np.float64])(a)[()]
 
 )py"},
     {"_read", R"py(

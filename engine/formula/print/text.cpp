@@ -30,6 +30,8 @@ bool needs_parentheses(const Printed& function, std::size_t position, const Prin
   }
   const std::string_view before(function.text.data(), position);
   if (before.ends_with('(') || before.ends_with(", ")) return false;
+  // A minus within a pattern, as in exp(-u).
+  if (before.ends_with("(-")) return argument.binding <= Binding::kSign;
   if (function.binding == Binding::kSign && language.sign_binds_before_power) return argument.binding != Binding::kAtom;
   return argument.binding <= function.binding || argument.text.starts_with('-');
 }
@@ -41,7 +43,8 @@ Printed print_call(Op op, const Language& language, std::span<const Printed> arg
     return {"sign(" + inner.text + ")*Abs(" + inner.text + ")**(1/3)", Binding::kProduct, inner.is_constant, true};
   }
   const std::string_view pattern = pattern_of(op, language.functions);
-  const bool is_call = pattern.ends_with(')');
+  const bool has_call = pattern.ends_with(')');
+  const bool is_call = has_call && !pattern.starts_with('1');  // Unlike 1/(1 + exp(-u)).
   Printed function{std::string(pattern), is_call ? Binding::kAtom : info(op).notations.binding};
   std::string text;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
@@ -50,7 +53,7 @@ Printed print_call(Op op, const Language& language, std::span<const Printed> arg
       continue;
     }
     const Printed& argument = arguments[pattern[i + 1] - '0'];
-    if (is_call && argument.is_constant && language.constant_argument) {
+    if (has_call && argument.is_constant && language.constant_argument) {
       text += language.constant_argument(argument.text);
     } else {
       text += needs_parentheses(function, i, argument, language) ? "(" + argument.text + ")" : argument.text;

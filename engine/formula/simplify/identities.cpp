@@ -168,6 +168,12 @@ Sum cube_root(Algebra& algebra, const Sum& argument) {
   return scaled(algebra.opaque(Op::kCbrt, algebra.as_sum(inner)), outer);
 }
 
+/// The whole part of the constant term moves out, where it may join another.
+Sum rounded_down(Algebra& algebra, const Sum& argument) {
+  const Sum whole = number(std::floor(constant_term(argument)));
+  return algebra.add(algebra.opaque(Op::kFloor, algebra.add(argument, scaled(whole, -1))), whole);
+}
+
 }  // namespace
 
 Sum apply_function(Algebra& algebra, Op op, const Sum& a, const Sum& b) {
@@ -189,6 +195,7 @@ Sum apply_function(Algebra& algebra, Op op, const Sum& a, const Sum& b) {
     case Op::kAbs: return absolute(algebra, a);
     case Op::kExp: return exponential(algebra, a);
     case Op::kLog: return logarithm(algebra, a);
+    case Op::kFloor: return rounded_down(algebra, a);
     default: break;
   }
   // clang-format on
@@ -197,6 +204,7 @@ Sum apply_function(Algebra& algebra, Op op, const Sum& a, const Sum& b) {
   if (function.parity != Parity::kNone && a.front().coefficient < 0) {
     return scaled(apply_function(algebra, op, scaled(a, -1)), function.parity == Parity::kOdd ? -1 : 1);
   }
+  if (function.units == UnitRule::kSign) return algebra.opaque(op, scaled(a, 1 / std::abs(a.front().coefficient)));
   if (const Atom* inner = function.parity == Parity::kEven ? as_call(algebra, a, Op::kAbs) : nullptr) {
     return apply_function(algebra, op, inner->first);
   }

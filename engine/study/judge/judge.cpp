@@ -137,7 +137,7 @@ std::string_view verdict_name(Verdict verdict) {
 double tolerance_for_noise(double noise) { return std::max(1e-3, 10 * noise); }
 
 Judgement judge(std::string_view formula, const Problem& problem, double tolerance) {
-  const Expression candidate = with_free_numbers(parse(formula, problem.symbols()));
+  const Expression candidate = with_free_numbers(parse(formula, problem.symbols(), {}));
   const Samples rows = draw_samples(problem, kJudgeRows, {0, Draws::Stream::kJudge});
   const std::vector<double> values = evaluate(candidate, rows.inputs, rows.rows());
   if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) return {};

@@ -73,7 +73,7 @@ Problem read_problem(const Json& entry) {
   }
   if (domain.size() > kMaxVariables) throw InputError(fmt::format("it has more than {} inputs.", kMaxVariables));
   for (const Json& range : domain) problem.domain.push_back(read_range(range));
-  problem.law = parse(problem.formula, problem.symbols());
+  problem.law = parse(problem.formula, problem.symbols(), {});
   const auto [least, most] = std::ranges::minmax(test_samples(problem, 0).target);
   if (least == most) throw InputError("its formula is constant on its domain, so there is no law to recover.");
   return problem;
