@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <set>
 
 #include "engine/finish/description_length.hpp"
@@ -11,58 +12,62 @@
 namespace gpsr {
 namespace {
 
-/// Angles within a millionth of a turn are one phase. The number is prime, so that no simple share of a turn lies
-/// between two parts.
-constexpr double kPartsOfTurn = 1000003;
-constexpr double kShiftOfParts = 0.25;
-/// No formula has the numbers for more phases than this.
-constexpr std::size_t kMostPhases = std::size_t{2} * kMaxNodes;
+/// Values within this share of the largest count as one.
+constexpr double kSameLevel = 1e-6;
+/// No formula has the numbers for more levels than this.
+constexpr std::size_t kMostLevels = std::size_t{2} * kMaxNodes;
 
-using Phases = std::vector<std::int32_t>;
+/// For each row, a number that it shares with the rows on which a subtree has the same value.
+using Levels = std::vector<std::int32_t>;
 
-/// Of the wave at `node`, on each row. None unless they are few and each comes twice on average.
-Phases repeating_phases(const Expression& expression, int node, const Samples& samples) {
-  Phases phases;
-  std::set<std::int32_t> distinct;
-  for (const double angle : evaluate(expression.subtree(node - 1), samples.inputs, samples.rows())) {
-    const double turns = angle / info(expression[node].op).period;
-    if (!std::isfinite(turns)) return {};
-    const double part = (turns - std::floor(turns)) * kPartsOfTurn + kShiftOfParts;
-    phases.push_back(static_cast<std::int32_t>(std::fmod(part, kPartsOfTurn)));
-    distinct.insert(phases.back());
-    if (distinct.size() > std::min(kMostPhases, samples.rows() / 2)) return {};
+Levels levels_of(const Expression& expression, int node, const Samples& samples) {
+  const std::vector<double> values = evaluate(expression.subtree(node), samples.inputs, samples.rows());
+  double largest = std::numeric_limits<double>::min();
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  Levels levels;
+  for (const double value : values) {
+    // The shift keeps simple values, such as 0, off the borders.
+    const double level = std::floor(value / largest / kSameLevel + std::numbers::inv_pi);
+    levels.push_back(std::isfinite(level) ? static_cast<std::int32_t>(level) : 0);
   }
-  return phases;
+  return levels;
 }
 
-bool has_distinct_rows(std::span<const Phases> waves, std::size_t needed) {
-  std::set<Phases> distinct;
-  Phases together(waves.size());
-  for (std::size_t row = 0; row < waves.front().size() && distinct.size() < needed; ++row) {
-    for (std::size_t wave = 0; wave < waves.size(); ++wave) together[wave] = waves[wave][row];
+/// Whether the rows take at least so many combinations of these levels.
+bool has_combinations(std::span<const Levels> parts, std::size_t needed) {
+  std::set<Levels> distinct;
+  Levels together(parts.size());
+  for (std::size_t row = 0; row < parts.front().size() && distinct.size() < needed; ++row) {
+    for (std::size_t part = 0; part < parts.size(); ++part) together[part] = parts[part][row];
     distinct.insert(together);
   }
   return distinct.size() >= needed;
 }
 
+/// Whether the wave at `node` takes few values, each twice on average.
+bool is_repeating(const Expression& expression, int node, const Samples& samples) {
+  const Levels levels = levels_of(expression, node, samples);
+  return !has_combinations({&levels, 1}, std::min(kMostLevels, samples.rows() / 2) + 1);
+}
+
 /// What a subtree's value changes with.
 enum class Dependence : std::uint8_t { kNothing, kPhases, kInputs };
 
-/// In the largest terms and factors of the subtree at `node` that change with the phases alone.
-int count_shaping_numbers(const Expression& expression, int node, std::span<const Dependence> dependences) {
+/// Adds the largest terms and factors of the subtree at `node` that change with the phases alone.
+void find_periodic_parts(const Expression& expression, int node, std::span<const Dependence> dependences,
+                         std::vector<int>& parts) {
   const Op op = expression[node].op;
-  if (is_leaf(op) || dependences[node] == Dependence::kNothing) return 0;
-  if (dependences[node] == Dependence::kPhases && op != Op::kAdd && op != Op::kSub) {
-    return count_numbers(expression.subtree(node));
-  }
-  const int last = count_shaping_numbers(expression, node - 1, dependences);
-  return last + (is_binary(op) ? count_shaping_numbers(expression, expression.first_argument(node), dependences) : 0);
+  if (is_leaf(op) || dependences[node] == Dependence::kNothing) return;
+  if (dependences[node] == Dependence::kPhases && op != Op::kAdd && op != Op::kSub) return parts.push_back(node);
+  if (is_binary(op)) find_periodic_parts(expression, expression.first_argument(node), dependences, parts);
+  find_periodic_parts(expression, node - 1, dependences, parts);
 }
 
 }  // namespace
 
 bool has_spare_phases(const Expression& expression, const Samples& samples) {
-  std::vector<Phases> waves;
+  // Each wave counts as a number, since a search is also free to choose where it goes.
+  std::size_t numbers = 0;
   std::vector<Dependence> dependences;
   for (int i = 0; i < expression.size(); ++i) {
     const Op op = expression[i].op;
@@ -71,16 +76,19 @@ bool has_spare_phases(const Expression& expression, const Samples& samples) {
       continue;
     }
     dependences.push_back(std::max(dependences[expression.first_argument(i)], dependences[i - 1]));
-    if (info(op).period == 0 || dependences[i] == Dependence::kNothing) continue;
-    if (Phases phases = repeating_phases(expression, i, samples); !phases.empty()) {
-      waves.push_back(std::move(phases));
-      dependences[i] = Dependence::kPhases;
-    }
+    if (info(op).period == 0 || dependences[i] == Dependence::kNothing || !is_repeating(expression, i, samples))
+      continue;
+    dependences[i] = Dependence::kPhases;
+    ++numbers;
   }
-  if (waves.empty()) return true;
-  // Each wave counts as one more number, since a search is also free to choose where it goes.
-  const int numbers = count_shaping_numbers(expression, expression.size() - 1, dependences);
-  return has_distinct_rows(waves, numbers + waves.size());
+  std::vector<int> parts;
+  find_periodic_parts(expression, expression.size() - 1, dependences, parts);
+  std::vector<Levels> levels;
+  for (const int part : parts) {
+    numbers += count_numbers(expression.subtree(part));
+    levels.push_back(levels_of(expression, part, samples));
+  }
+  return parts.empty() || has_combinations(levels, numbers);
 }
 
 }  // namespace gpsr

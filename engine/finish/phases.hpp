@@ -7,7 +7,8 @@
 
 namespace gpsr {
 
-/// False if the formula has waves that repeat on the rows, with too few phases for the numbers that shape them.
+/// False if the formula has waves that repeat on the rows, with too few distinct values for the numbers that shape
+/// them.
 bool has_spare_phases(const Expression& expression, const Samples& samples);
 
 }  // namespace gpsr

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/finish/refine.hpp"
+#include "engine/finish/sawtooth.hpp"
 #include "engine/fit/sensitivity.hpp"
 #include "engine/formula/numbers.hpp"
 
@@ -111,6 +112,7 @@ ScoredFormula Refiner::snap(ScoredFormula formula, bool keeps_form) const {
     if (is_no_worse(scored.loss, formula.loss, kRoundingShare)) formula = std::move(scored);
   };
   if (!keeps_form) tidy();
+  formula = with_simple_phases(std::move(formula), *this);
   const double first_loss = formula.loss;
   int snapped = 0;
   // Each round pins the numbers that it can, which narrows the margin of the rest.

@@ -127,7 +127,9 @@ TEST_P(Functions, DerivativesMatchFiniteDifferences) {
     const std::string name = info(op).name;
     if (!is_binary(op)) {
       const bool needs_positive = op == Op::kSqrt || op == Op::kLog || op == Op::kInv || op == Op::kCbrt;
-      trees.push_back(postfix("c0 x0 * l1 + " + name, {0.6, needs_positive ? 0 : -0.8}));
+      // A function with no slope leaves the constant to another term.
+      const char* const other = info(op).has_jumps ? " c0 x1 * +" : "";
+      trees.push_back(postfix("c0 x0 * l1 + " + name + other, {0.6, needs_positive ? 0 : -0.8}));
       continue;
     }
     // Either argument may be the interpreter's top or its operand.

@@ -111,7 +111,7 @@ constexpr Markup kLatex{.number = "{}",
                         .root = "\\sqrt[{1}]{{{0}}}",
                         .brackets = "\\left({}\\right)",
                         .bars = "\\left|{}\\right|",
-                        .floor = "\\left\\lfloor {}\\right\\rfloor ",
+                        .floor = "\\left\\lfloor {}\\right\\rfloor",
                         .comma = "{}, {}",
                         .call = latex_call};
 

@@ -29,6 +29,9 @@ FUNCTIONS |= {
     "Abs": np.abs,
     "Min": np.minimum,
     "Max": np.maximum,
+    "Heaviside": lambda x: np.heaviside(x, 0.5),
+    "floor": np.floor,
+    "Mod": np.mod,
     "real_root": lambda x, degree: {3: np.cbrt}[degree](x),
 }
 

@@ -29,9 +29,10 @@ def test_every_function_gives_what_predict_does(tmp_path, language):
     for i, name in enumerate(names):
         refusal = subprocess.run([GPSR, "fit", table, "--formula", f"{name}(a)"], capture_output=True, text=True).stderr
         terms.append(f"{i + 1.5}*{name}({'a, c' if 'takes two' in refusal else 'a'})")
-    # As a search would print them.
-    fitted = gpsr("fit", table, "--formula", " + ".join([*terms, "Max(b, 0)", "Abs(b)*b**3"])).stdout
-    run = write_run(tmp_path, fitted.splitlines()[-1].removeprefix("y = "))
+    # As a search would print them. Together they are too long to fit.
+    halves = (terms[::2], [*terms[1::2], "Max(b, 0)", "Abs(b)*b**3"])
+    fitted = [gpsr("fit", table, "--formula", " + ".join(half)).stdout for half in halves]
+    run = write_run(tmp_path, " + ".join(text.splitlines()[-1].removeprefix("y = ") for text in fitted))
     random = np.random.default_rng(1)
     inputs = {"a": random.uniform(0.1, 0.9, 9), "b": random.uniform(-1, 1, 9), "c": random.uniform(0, 1, 9)}
     expected = predict(run, write_table(tmp_path / "data.csv", inputs))
@@ -47,6 +48,17 @@ def test_signs_and_powers_keep_their_order(tmp_path, language):
     expected = predict(run, write_table(tmp_path / "data.csv", inputs))
     assert np.isfinite(expected).all()
     assert language(run, inputs) == pytest.approx(expected, rel=1e-14)
+
+
+@in_each("sympy", *PROGRAMS)
+def test_jumps_agree_on_both_sides_and_on_the_jump(tmp_path, language):
+    terms = ["Heaviside(a)", "sign(a)", "floor(a)", "Mod(a, b)", "erf(a)", "1/(1 + exp(-(400*a)))", "floor(b/1e-10)/1e10"]
+    run = write_run(tmp_path, " + ".join(f"({term})*{i + 2}" for i, term in enumerate(terms)))
+    inputs = {"a": [-2.5, -2.0, 0.0, 0.25, 3.0], "b": [2.0, 1.0, -1.5, -2.0, 1.5]}
+    expected = predict(run, write_table(tmp_path / "data.csv", inputs))
+    assert np.isfinite(expected).all()
+    with np.errstate(over="ignore"):
+        assert language(run, inputs) == pytest.approx(expected, rel=1e-9)
 
 
 @in_each(*PROGRAMS)

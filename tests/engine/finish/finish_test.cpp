@@ -6,6 +6,7 @@
 #include <random>
 #include <regex>
 
+#include "engine/finish/phases.hpp"
 #include "engine/formula/evaluate.hpp"
 #include "engine/formula/limits.hpp"
 #include "engine/formula/parse.hpp"
@@ -364,6 +365,29 @@ TEST(Pick, OfTwoFormsOfOneLengthIsTheOneWithFewerNumbers) {
 TEST(Pick, WritesAPowerOfANegativeNumberOnEvenTimesAsADecay) {
   const Samples samples = samples_of("21.5 + 68*exp(-x/180)", 0, 600, 61, 0.1);
   EXPECT_EQ(shape_of(pick(samples, {candidate("(-0.9945)**x", 68, 21.5)})), "c*exp(c*x) + c");
+}
+
+TEST(Exact, WavesThatCouldPassThroughAnyTableOfTheirPeriodAreNot) {
+  const std::string harmonics = "0.3*sin(2*pi/5*x + 1) + 0.7*sin(4*pi/5*x + 2) + 0.2*x";
+  EXPECT_EQ(confirmed(samples_of(harmonics, 1, 100, 100), candidate(harmonics)), "not exact");
+  EXPECT_NE(confirmed(samples_of(harmonics, 1, 9.7, 100), candidate(harmonics)), "not exact");
+  // The inner wave has 14 phases, and the cosine leaves 7 values of them.
+  const std::string nested = "x/7 + 0.7*sin(14*sin(13*cos(17*sin(pi/7*x - 0.9))))";
+  EXPECT_FALSE(has_spare_phases(parse(nested, kSymbols), samples_of(nested, 1, 100, 100)));
+}
+
+TEST(Exact, ALawWithWavesOnAGridIs) {
+  for (const char* law : {"3*sin(0.5235987755982988*x + 0.4) + 0.5*sin(1.0471975511965976*x + 1) + 0.1*x",
+                          "2*sin(0.8975979010256552*x + 1) + 0.3*x + 10", "3*sin(1.5707963267948966*x + 0.4) + 5",
+                          "2*exp(-0.1*x)*cos(1.5707963267948966*x)", "z*cos(pi*x)"}) {
+    EXPECT_TRUE(has_spare_phases(parse(law, kSymbols), samples_of(law, 1, 100, 100))) << law;
+  }
+}
+
+TEST(Exact, AStaircaseIsAlthoughItHasAsManyConstantsAsLevels) {
+  const Samples samples = samples_of("step(x - 2.5) + 2*step(x - 4.5) - 7*step(x - 7.5) + 3", 0, 9, 190);
+  EXPECT_EQ(confirmed(samples, candidate("step(x - 2) + 2*step(x - 5) - 7*step(x - 8) + 3")),
+            "Heaviside(x - 2.5) - 7*Heaviside(x - 7.5) + 2*Heaviside(x - 4.5) + 3");
 }
 
 }  // namespace

@@ -53,6 +53,9 @@ TEST(Bounds, AreAsNarrowAsTheFunctionAllows) {
   expect(Op::kPow, {-2, 1}, {2, 2}, {0, 4});
   expect(Op::kPow, {2, 4}, {1, 2}, {2, 16});
   expect(Op::kMin, {1, 5}, {2, 3}, {1, 3});
+  expect(Op::kMod, {7, 8}, {3, 3}, {1, 2});
+  expect(Op::kMod, {5, 7}, {3, 3}, {0, 3});
+  expect(Op::kMod, {}, {-2, -1}, {-2, 0});
   expect(Op::kSquare, {-3, 2}, {}, {0, 9});
   expect(Op::kSqrt, {-1, 4}, {}, {0, 2});
   expect(Op::kExp, {}, {}, {0, kInfinity});

@@ -75,7 +75,7 @@ TEST(Print, TheDeepestTreeOfEachFunctionIsShortAndReadsBack) {
     const std::string text = print(tree, kSymbols);
     EXPECT_LT(text.size(), 20 * kMaxNodes) << info(op).name;
     EXPECT_EQ(reprinted(text), text);
-    EXPECT_LT(latex_equation({tree, {{"a", "a"}}, "y"}).size(), 30 * kMaxNodes) << info(op).name;
+    EXPECT_LT(latex_equation({tree, {{"a", "a"}}, "y"}).size(), 40 * kMaxNodes) << info(op).name;
     EXPECT_LT(wrapping_mathml(tree, kSymbols).size(), 400 * kMaxNodes) << info(op).name;
   }
 }
@@ -94,6 +94,20 @@ TEST(Parse, ReadsTheCubeRootsOfOlderResults) {
   }
   EXPECT_EQ(parse(old, kSymbols), expected);
   EXPECT_THAT(complaint("real_root(a, 5)"), HasSubstr("only as the cube root"));
+}
+
+TEST(Parse, TakesSignAsAFunctionOutsideACubeRoot) {
+  EXPECT_EQ(value_of("sign(-a)*Abs(b)**(1/2)"), -2);
+  EXPECT_EQ(parse("sign(a)*Abs(b)**(1/3)", kSymbols).root().op, Op::kMul);
+}
+
+TEST(Parse, ReadsAStoredLogisticAsOneNodeAndATypedOneAsWritten) {
+  for (const char* text : {"logistic(a)", "logistic(-a)", "logistic(a*b)", "logistic(a - b)", "logistic(-2)",
+                           "c*logistic(a**2)", "logistic(a)**b", "c/logistic(a)", "logistic(a)*c"}) {
+    EXPECT_EQ(parse(reprinted(text), kSymbols), parse(text, kSymbols)) << text;
+  }
+  EXPECT_EQ(reprinted("c/logistic(a - b)"), "c/(1/(1 + exp(-(a - b))))");
+  EXPECT_EQ(parse_typed("1/(1 + exp(-a))", name_variables(kSymbols)).root().op, Op::kDiv);
 }
 
 TEST(Print, WritesNumbersShortAndWithoutNegativeZero) {

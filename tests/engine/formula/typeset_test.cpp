@@ -39,6 +39,13 @@ TEST(Typesetting, MathmlNamesAFunctionAsTheTextDoesAndLatexAsPrintDoes) {
             R"(y = \left(\arcsin\left(a\right)\right)^{2} - \ln\left(\max\left(a, 0\right)\right))");
 }
 
+TEST(Typesetting, AFloorHasItsBracketsAndALogisticIsAFraction) {
+  const std::vector<Variable> inputs{{"a", "a"}};
+  EXPECT_EQ(seen("floor(a)*logistic(a - b)"), "⌊a⌋·{11+exp(−(a−b))}");
+  EXPECT_EQ(latex_equation({parse_typed("floor(a)*logistic(a)", inputs), inputs, "y"}),
+            R"(y = \left\lfloor a\right\rfloor \cdot \frac{1}{1 + \exp\left(-a\right)})");
+}
+
 TEST(Typesetting, BreaksALongPowerIntoPiecesUnderOneExponent) {
   const std::vector<std::string> symbols{"a"};
   const std::string markup =
