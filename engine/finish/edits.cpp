@@ -32,6 +32,7 @@ class Proposer {
       if (is_number(expression_[i].op)) continue;
       if (!is_leaf(expression_[i].op)) try_arguments(i);
       if (expression_[i].op == Op::kStep || expression_[i].op == Op::kFloor) try_mirror(i);
+      if (is_sum(expression_[i].op)) try_one_floor(i);
       try_regressions(i, may_scale_root || parents_[i] >= 0);
     }
     return std::move(edits_);
@@ -102,6 +103,31 @@ class Proposer {
     const Op op = expression_[node].op;
     const Expression mirrored = Expression::call(op, Expression::call(Op::kNeg, expression_.subtree(node - 1)));
     offer(node, Expression::constant(op == Op::kStep ? 1 : -1) - mirrored, 2, 0);
+  }
+
+  /// On whole numbers, floor(8*n/7) - n is floor(n/7), and two floors may add up to one.
+  void try_one_floor(int node) {
+    constexpr int kNodesOfFloor = 6;
+    const Expression sum = expression_.subtree(node);
+    if (std::ranges::count(sum.nodes(), Op::kFloor, &Expression::Node::op) == 0) return;
+    const auto leaf = std::ranges::find(sum.nodes(), Op::kVariable, &Expression::Node::op);
+    if (leaf == sum.nodes().end() || sum.size() <= kNodesOfFloor) return;
+    const int input = node + 1 - static_cast<int>(sum.nodes().end() - leaf);
+    const std::span<const double> x = sensitivity_.linear().values(input);
+    const std::span<const double> y = sensitivity_.linear().values(node);
+    const std::vector<double> shares(x.size(), 1 / static_cast<double>(x.size()));
+    const double x_mean = dot(shares, x);
+    for (std::size_t row = 0; row < x.size(); ++row) scratch_[row] = x[row] - x_mean;
+    const double slope = dot(scratch_, y) / dot(scratch_, scratch_);
+    const double level = dot(shares, y) - slope * x_mean;
+    // A floor stays within a half of its straight line.
+    constexpr double kFarthest = 0.6;
+    for (std::size_t row = 0; row < x.size(); ++row) {
+      if (!(std::abs(slope * x[row] + level - y[row]) < kFarthest)) return;
+    }
+    const Expression line =
+        Expression::constant(slope) * expression_.subtree(input) + Expression::constant(level + 0.5);
+    offer(node, Expression::call(Op::kFloor, line), sum.size() - kNodesOfFloor, 0);
   }
 
   /// The node's mean, and the straight line in one of its descendants that follows it best.

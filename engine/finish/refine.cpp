@@ -25,10 +25,14 @@ bool is_shorter(const Refiner& refiner, const Expression& a, const Expression& b
   return std::pair(refiner.complexity(a), count_numbers(a)) < std::pair(refiner.complexity(b), count_numbers(b));
 }
 
-int count_nodes_under_jumps(const Expression& expression) {
-  int count = 0;
-  for (int i = 0; i < expression.size(); ++i) count += static_cast<int>(jump_above(expression, i) >= 0);
-  return count;
+/// Whether `rival` has a jump that `current` has not.
+bool moves_a_jump(const Expression& current, const Expression& rival) {
+  for (int i = 0; i < rival.size(); ++i) {
+    if (is_leaf(rival[i].op) || !info(rival[i].op).has_jumps) continue;
+    if (std::ranges::search(current.nodes(), rival.nodes().subspan(i + 1 - rival[i].length, rival[i].length)).empty())
+      return true;
+  }
+  return false;
 }
 
 /// One edit that passes, if any does.
@@ -82,11 +86,11 @@ bool Refiner::may_replace(const Expression& current, const Expression& rival) co
 std::optional<ScoredFormula> Refiner::try_replacing(const ScoredFormula& formula, Expression rival) const {
   if (!may_replace(formula.expression, rival)) return std::nullopt;
   const double saved = mdl.formula_length(formula.expression) - mdl.formula_length(rival);
+  const bool may_scan = moves_a_jump(formula.expression, rival);
   ScoredFormula result = fitter.fit(std::move(rival), kQuickFit);
   const double most = formula.loss + mdl.allowed_rise(formula.loss, std::max(saved, kLeastLengthSaved));
   // An edit under a jump moves it, and the solver cannot move it back.
-  if (result.loss > most && has_jumps(result.expression) &&
-      count_nodes_under_jumps(result.expression) < count_nodes_under_jumps(formula.expression)) {
+  if (result.loss > most && may_scan) {
     result = fit_thresholds(std::move(result.expression), fitter, {.deadline = deadline, .stays_near = true});
   }
   if (result.loss > most) return std::nullopt;

@@ -56,7 +56,9 @@ Column evaluate(const Tree& tree, const Rows& rows, double error) {
     const Function function = function_named(info(node.op).name);
     for (std::size_t row = 0; row < last.size(); ++row) {
       double& value = stack.back()[row];
-      const bool is_valid = std::isfinite(value) && std::isfinite(last[row]);
+      // The remainder by a tiny divisor is tiny too, and so hides that float32 may round the divisor to 0.
+      const bool is_fragile = error != 0 && node.op == Op::kMod && std::abs(last[row]) < 1e-3;
+      const bool is_valid = std::isfinite(value) && std::isfinite(last[row]) && !is_fragile;
       value = function(value, last[row]) * (1 + ((row >> (node.length % 4)) % 2 == 0 ? error : -error));
       if (!is_valid || !std::isfinite(value) || (error != 0 && std::abs(value) > 1e3)) value = kNan;
     }

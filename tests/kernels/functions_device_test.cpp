@@ -127,9 +127,9 @@ TEST_P(Functions, DerivativesMatchFiniteDifferences) {
     const std::string name = info(op).name;
     if (!is_binary(op)) {
       const bool needs_positive = op == Op::kSqrt || op == Op::kLog || op == Op::kInv || op == Op::kCbrt;
-      // A function with no slope leaves the constant to another term.
-      const char* const other = info(op).has_jumps ? " c0 x1 * +" : "";
-      trees.push_back(postfix("c0 x0 * l1 + " + name + other, {0.6, needs_positive ? 0 : -0.8}));
+      // A function with no slope leaves the constant to another term. No row is within a step of these jumps.
+      trees.push_back(info(op).has_jumps ? postfix("c0 x0 * l1 + " + name + " c0 x1 * +", {0.6, -0.75})
+                                         : postfix("c0 x0 * l1 + " + name, {0.6, needs_positive ? 0 : -0.8}));
       continue;
     }
     // Either argument may be the interpreter's top or its operand.
@@ -138,7 +138,11 @@ TEST_P(Functions, DerivativesMatchFiniteDifferences) {
     }
   }
   for_variants({Runner::kHybrid}, kJacobians, [&](const SolverOptions& options) {
-    expect_reference_steps(device(), trees, random_rows(40, 2), options);
+    std::vector<Tree> own = trees;
+    // The solver's differences are wide enough to cross a jump of mod.
+    if (options.jacobian == Jacobian::kFiniteDifference)
+      std::erase_if(own, [](const Tree& tree) { return tree.nodes.back().op == Op::kMod; });
+    expect_reference_steps(device(), own, random_rows(40, 2), options);
   });
 }
 

@@ -24,7 +24,10 @@ def predicted(lab, **columns):
 def fit(tmp_path, columns, formula, *options):
     done = gpsr("fit", write_table(tmp_path / "data.csv", columns), "--formula", formula, "--json", *options)
     result = json.loads(done.stdout)
-    return result | {"values": {name: entry["value"] for name, entry in result["parameters"].items()}, "log": done.stderr}
+    return result | {
+        "values": {name: entry["value"] for name, entry in result["parameters"].items()},
+        "log": done.stderr,
+    }
 
 
 @pytest.mark.parametrize(
@@ -65,7 +68,8 @@ def test_fit_places_thresholds_and_says_how_closely(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("formula", "y"), [("a*floor(x/p + q)", 2 * np.floor(X / 0.8 + 0.25)), ("a*mod(x + q, p)", 2 * np.mod(X + 0.25, 0.8))]
+    ("formula", "y"),
+    [("a*floor(x/p + q)", 2 * np.floor(X / 0.8 + 0.25)), ("a*mod(x + q, p)", 2 * np.mod(X + 0.25, 0.8))],
 )
 def test_fit_finds_a_period(tmp_path, formula, y):
     result = fit(tmp_path, {"x": X, "y": y}, formula)

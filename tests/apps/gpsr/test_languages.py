@@ -52,7 +52,15 @@ def test_signs_and_powers_keep_their_order(tmp_path, language):
 
 @in_each("sympy", *PROGRAMS)
 def test_jumps_agree_on_both_sides_and_on_the_jump(tmp_path, language):
-    terms = ["Heaviside(a)", "sign(a)", "floor(a)", "Mod(a, b)", "erf(a)", "1/(1 + exp(-(400*a)))", "floor(b/1e-10)/1e10"]
+    terms = [
+        "Heaviside(a)",
+        "sign(a)",
+        "floor(a)",
+        "Mod(a, b)",
+        "erf(a)",
+        "1/(1 + exp(-(400*a)))",
+        "floor(b/1e-10)/1e10",
+    ]
     run = write_run(tmp_path, " + ".join(f"({term})*{i + 2}" for i, term in enumerate(terms)))
     inputs = {"a": [-2.5, -2.0, 0.0, 0.25, 3.0], "b": [2.0, 1.0, -1.5, -2.0, 1.5]}
     expected = predict(run, write_table(tmp_path / "data.csv", inputs))

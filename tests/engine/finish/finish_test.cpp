@@ -384,6 +384,11 @@ TEST(Exact, ALawWithWavesOnAGridIs) {
   }
 }
 
+TEST(Exact, AFloorOfWholeNumbersLosesItsAlias) {
+  EXPECT_EQ(confirmed(samples_of("floor((x + 1)/5)", 1, 100, 100), candidate("floor(1.2*x + 0.3) - x")),
+            "floor((x + 1)/5)");
+}
+
 TEST(Exact, AStaircaseIsAlthoughItHasAsManyConstantsAsLevels) {
   const Samples samples = samples_of("step(x - 2.5) + 2*step(x - 4.5) - 7*step(x - 7.5) + 3", 0, 9, 190);
   EXPECT_EQ(confirmed(samples, candidate("step(x - 2) + 2*step(x - 5) - 7*step(x - 8) + 3")),
