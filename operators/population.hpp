@@ -82,6 +82,7 @@ class Population {
 struct Immigrants {
   BatchView starters;  ///< They open generation 0.
   BatchView front;     ///< They arrive with the migrants.
+  BatchView guests{};  ///< They take the last places of the first island.
 };
 
 /// A loss as 38 bits in the same order. An invalid tree's come last.

@@ -85,6 +85,7 @@ struct Experimental {
   bool polish = true;
   bool shapes = true;
   bool reweigh = true;
+  bool side_searches = true;
 };
 
 /// Those of `+ - * / square sqrt exp log sin cos` and so on that a config with no `functions` gets.

@@ -119,6 +119,7 @@ std::vector<Key> keys_of(Config& config) {
       {"experimental.polish", flag(config.experimental.polish)},
       {"experimental.shapes", flag(config.experimental.shapes)},
       {"experimental.reweigh", flag(config.experimental.reweigh)},
+      {"experimental.side_searches", flag(config.experimental.side_searches)},
   };
 }
 

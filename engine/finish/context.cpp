@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/data/subsample.hpp"
+#include "engine/finish/rounding.hpp"
 #include "engine/fit/groups.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/print/text.hpp"
@@ -18,23 +19,6 @@ constexpr int kReadableDigits = 5;
 constexpr std::size_t kReadableRows = 32;
 constexpr double kReadableShareOfMse = 0.01;
 constexpr double kReadableShareOfVariance = 1e-6;
-
-/// `0.67**x` as `exp(-0.4*x)`, which is how a rate is published. The simplifier undoes it for a base such as 2.
-/// A negative base counts as positive if its exponent is even on every row.
-Expression with_exponentials(Expression expression, const Samples& rows) {
-  const auto is_even = [&](const Expression& exponent) {
-    return std::ranges::all_of(evaluate(exponent, rows.inputs, rows.target.size()),
-                               [](double value) { return std::fmod(value, 2) == 0; });
-  };
-  for (int i = expression.size() - 1; i > 0; --i) {
-    if (expression[i].op != Op::kPow) continue;
-    const Expression::Node base = expression[expression.first_argument(i)];
-    if (!is_number(base.op) || base.value == 0 || (base.value < 0 && !is_even(expression.subtree(i - 1)))) continue;
-    const Expression rate = expression.subtree(i - 1) * Expression::constant(std::log(std::abs(base.value)));
-    expression = expression.with_subtree(i, Expression::call(Op::kExp, rate));
-  }
-  return expression;
-}
 
 Expression quickly_simplified(const Expression& expression, SimplifyOptions options) {
   options.thorough = false;
@@ -119,7 +103,7 @@ Expression FinishContext::tidied(const Expression& expression) const {
 
 Expression FinishContext::with_rates(Expression expression) const {
   if (!polishes_ || !algebra_.functions.has(Op::kExp)) return expression;
-  const Expression rates = with_exponentials(expression, sample_);
+  const Expression rates = with_exponentials(expression, &sample_);
   if (rates == expression) return expression;
   Expression other = quickly_simplified(rates, algebra_);
   return is_within_limits(other) || !is_within_limits(expression) ? other : expression;

@@ -162,6 +162,21 @@ Expression with_plain_signs(Expression expression) {
   return expression;
 }
 
+Expression with_exponentials(Expression expression, const Samples* rows) {
+  const auto is_even = [&](const Expression& exponent) {
+    return rows != nullptr && std::ranges::all_of(evaluate(exponent, rows->inputs, rows->rows()),
+                                                  [](double value) { return std::fmod(value, 2) == 0; });
+  };
+  for (int i = expression.size() - 1; i > 0; --i) {
+    if (expression[i].op != Op::kPow) continue;
+    const Expression::Node base = expression[expression.first_argument(i)];
+    if (!is_number(base.op) || base.value == 0 || (base.value < 0 && !is_even(expression.subtree(i - 1)))) continue;
+    const Expression rate = expression.subtree(i - 1) * Expression::constant(std::log(std::abs(base.value)));
+    expression = expression.with_subtree(i, Expression::call(Op::kExp, rate));
+  }
+  return expression;
+}
+
 Expression with_pi(Expression expression) {
   for (int i = expression.size() - 1; i >= 0; --i) {
     if (expression[i].op != Op::kLiteral) continue;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
@@ -170,7 +171,7 @@ Reduction::Reduction(const Samples& samples) : inputs_(static_cast<int>(samples.
   }
   const Unit& target = samples.units.back();
   target_shift_ = target.offset / target.scale;
-  const std::vector<int> divisors = choose_divisors(quantities_, ranges);
+  const std::vector<int>& divisors = divisors_ = choose_divisors(quantities_, ranges);
   const DimensionBasis any = basis_of(quantities_, divisors);
   if (const Dimension missing = any.split(target.dimension).rest; !is_pure(missing)) {
     throw InputError(
@@ -192,20 +193,59 @@ Reduction::Reduction(const Samples& samples) : inputs_(static_cast<int>(samples.
   // Short groups are likelier to be the law's own, and a monomial that explains much leaves f little to undo.
   std::vector<DimensionBasis> bases;
   add_bases(quantities_, divisors, any.members.size(), DimensionBasis(quantities_.size()), bases);
-  double least = kInfinity;
   for (const DimensionBasis& basis : bases) {
     std::vector<Monomial> groups = groups_under(basis, quantities_, inputs_);
     Monomial leading = basis.split(target.dimension).exponents;
     double cost = std::log(spread_left_by(leading, logs) + 1e-3) + (std::ranges::all_of(leading, is_whole) ? 0 : 0.5);
     for (const Monomial& group : groups) cost += length_of(group);
-    if (!(cost < least)) continue;
-    least = cost;
-    basis_ = basis.members;
-    groups_ = std::move(groups);
-    leading_ = std::move(leading);
+    // The search needs a column, though f is then a constant.
+    if (groups.empty()) groups.emplace_back(quantities_.size());
+    choices_.push_back({basis.members, std::move(groups), std::move(leading), cost});
   }
-  // The search needs a column, though f is then a constant.
-  if (groups_.empty()) groups_.emplace_back(quantities_.size());
+  std::ranges::stable_sort(choices_, {}, &Choice::cost);
+  basis_ = choices_.front().basis;
+  groups_ = choices_.front().groups;
+  leading_ = choices_.front().leading;
+}
+
+void Reduction::choose_anew(std::uint64_t seed) {
+  constexpr std::size_t kMostChoices = 16;
+  std::mt19937_64 random(seed);
+  const auto draw = [&]() -> const Choice& { return choices_[random() % std::min(choices_.size(), kMostChoices)]; };
+  const Choice& choice = draw();
+  basis_ = choice.basis;
+  groups_ = choice.groups;
+  leading_ = random() % 2 == 0 ? choice.leading : draw().leading;
+  if (random() % 3 != 0) return;
+  // A group may be a factor of the law, if its inputs may divide.
+  const Monomial& group = groups_[random() % groups_.size()];
+  for (int i = 0; i < inputs_; ++i) {
+    if (group[i] != 0 && std::ranges::count(divisors_, i) == 0) return;
+  }
+  const double power = random() % 2 == 0 ? 1 : -1;
+  for (std::size_t i = 0; i < group.size(); ++i) leading_[i] += power * group[i];
+}
+
+/// Each group has an input that no other has, and the rest follows from the dimensions.
+Expression Reduction::in_groups(const Monomial& exponents) const {
+  Expression result = Expression::constant(1);
+  for (int group = 0, input = 0; input < inputs_; ++input) {
+    if (std::ranges::count(basis_, input) > 0) continue;
+    const double power = exponents[input] / groups_[group][input];
+    if (power != 0)
+      result = std::move(result) * Expression::call(Op::kPow, Expression::variable(group), Expression::literal(power));
+    ++group;
+  }
+  return result;
+}
+
+Expression Reduction::translated(const Expression& formula, const Reduction& other) const {
+  std::vector<Expression> groups;
+  groups.reserve(other.groups_.size());
+  for (const Monomial& group : other.groups_) groups.push_back(in_groups(group));
+  Monomial ratio = other.leading_;
+  for (std::size_t i = 0; i < ratio.size(); ++i) ratio[i] -= leading_[i];
+  return formula.substituted(groups) * in_groups(ratio) / conversion(ratio).value_or(Expression::literal(1));
 }
 
 std::optional<Expression> Reduction::conversion(const Monomial& exponents) const {

@@ -28,6 +28,12 @@ class Reduction {
   /// Throws InputError, naming the dimension that is missing, if no monomial has the target's.
   explicit Reduction(const Samples& samples);
 
+  /// Takes other groups and another m, by chance, of those that are about as plain.
+  void choose_anew(std::uint64_t seed);
+
+  /// The same model as `formula` is under `other`, which must be a copy of this that has chosen anew.
+  [[nodiscard]] Expression translated(const Expression& formula, const Reduction& other) const;
+
   struct Rows {
     Samples samples;
     Objective objective;  ///< Its loss is the same number as that of the whole formula on the user's rows.
@@ -54,9 +60,22 @@ class Reduction {
   /// It makes a group's number that in coherent units, as 1000 does for km/m. None if it is 1.
   [[nodiscard]] std::optional<Expression> conversion(const Monomial& exponents) const;
 
+  /// A monomial without a dimension, as a formula of the groups.
+  [[nodiscard]] Expression in_groups(const Monomial& exponents) const;
+
+  /// Of the quantities that the others are measured by.
+  struct Choice {
+    std::vector<int> basis;
+    std::vector<Monomial> groups;
+    Monomial leading;
+    double cost;
+  };
+
   int inputs_;
+  std::vector<int> divisors_;         ///< The quantities that may be in a basis.
+  std::vector<Choice> choices_;       ///< By rising cost.
   std::vector<Quantity> quantities_;  ///< The inputs come first.
-  std::vector<int> basis_;            ///< Those that may divide.
+  std::vector<int> basis_;            ///< Of the present choice.
   std::vector<Monomial> groups_;
   Monomial leading_;
   double target_shift_ = 0;

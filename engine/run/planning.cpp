@@ -134,10 +134,14 @@ BreederSettings breeder_of(const SearchPlan& plan, Islands islands) {
 
 SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank rank) {
   resolve(config, is_gpu ? kOnGpu : kOnCpu, rank.count);
+  Knowledge knowledge = knowledge_of(config, samples);
+  return make_plan(std::move(config), samples, std::move(knowledge), rank);
+}
+
+SearchPlan make_plan(Config config, const Samples& samples, Knowledge knowledge, Rank rank) {
   const Islands islands = islands_of(config, rank);
   const int main_islands =
       config.experimental.exploring_islands ? std::max(islands.count / kIslandsOfMain, 1) : islands.count;
-  Knowledge knowledge = knowledge_of(config, samples);
   SearchPlan plan{.data = search_data_of(samples, config, knowledge, rank, main_islands < islands.count),
                   .main_islands = main_islands,
                   .rank = rank,

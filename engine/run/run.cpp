@@ -12,6 +12,7 @@
 #include "engine/run/job.hpp"
 #include "engine/run/reweighing.hpp"
 #include "engine/run/setup.hpp"
+#include "engine/run/side_search.hpp"
 #include "engine/run/watchdog.hpp"
 #include "engine/search/search.hpp"
 
@@ -49,6 +50,7 @@ class Run {
         starts_(std::move(setup.starts)),
         given_(std::move(setup.given)),
         search_(std::in_place, *device_, plan_),
+        side_searches_(plan_, samples),
         coordinator_(hooks.peers, plan_, *search_),
         finisher_(sample_ ? sample_->samples : samples, sample_ ? sample_->objective : objective_, plan_.data.scaling,
                   plan_.config, plan_.knowledge),
@@ -178,9 +180,12 @@ class Run {
 
   /// One generation, and then any reason to stop.
   std::optional<StopReason> advance() {
-    if (!search_->advance()) {
+    std::optional<SideSearches::Finds> finds(std::in_place);
+    if (side_searches_.is_due(*search_)) finds = side_searches_.run(*device_, *search_);
+    if (!finds || !search_->advance(finds->trees)) {
       return is_interrupted() ? StopReason::kInterrupt : StopReason::kSeconds;
     }
+    search_->progress().evaluations += finds->evaluations;
     search_->progress().seconds = seconds();
     if (hooks_.on_generation) hooks_.on_generation(coordinator_.progress());
     return reason_to_stop();
@@ -244,6 +249,7 @@ class Run {
   std::vector<Candidate> starts_;
   std::vector<ParametricFormula> given_;
   std::optional<Search> search_;  ///< Always there. It is made anew, in place, when the rows' weights change.
+  SideSearches side_searches_;
   Coordinator coordinator_;
   InformedFinisher finisher_;
   double suspicious_loss_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/finish/given.hpp"
+#include "engine/run/side_search.hpp"
 #include "engine/search/search.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
@@ -18,16 +19,9 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kLeastWord = 3;  ///< A shorter name is near too many others to count as misspelled.
 
-Candidate on_scaled_columns(const Expression& formula, const SearchPlan& plan) {
+Candidate candidate_from(const Expression& formula, const SearchPlan& plan) {
   const ColumnScaling& scaling = plan.data.scaling;
-  std::vector<Expression> columns;
-  for (const InputScaling input : scaling.inputs) {
-    Expression column = Expression::variable(static_cast<int>(columns.size()));
-    if (input.factor != 1) column = std::move(column) * Expression::constant(1 / input.factor);
-    if (input.shift != 0) column = std::move(column) + Expression::constant(input.shift);
-    columns.push_back(std::move(column));
-  }
-  Expression result = formula.substituted(columns);
+  Expression result = on_scaled_columns(formula, scaling);
   if (scaling.target_factor == 1 || plan.config.linear_scaling) return {result.to_tree(), scaling.target_factor};
   return {(std::move(result) * Expression::constant(scaling.target_factor)).to_tree()};
 }
@@ -83,7 +77,7 @@ void add_given_formulas(Setup& setup, const Samples& samples) {
       const Expression& formula = setup.given.emplace_back(read_given(text, samples, config)).expression;
       const std::optional<Expression> inner = as_inner_formula(formula, plan.knowledge);
       if (!inner) continue;
-      setup.starts.push_back(on_scaled_columns(inner->with_literals([](int) { return false; }), plan));
+      setup.starts.push_back(candidate_from(inner->with_literals([](int) { return false; }), plan));
       TreeBuilder builder;
       builder.load(plan.starting_trees.emplace_back(setup.starts.back().tree).view());
       if (!grammar.is_allowed(builder)) {
@@ -98,7 +92,8 @@ void add_given_formulas(Setup& setup, const Samples& samples) {
 
 /// What to tell the user, if the search would not fit.
 std::optional<std::string> lack_of_memory(const Device& device, const SearchPlan& plan) {
-  const Footprint footprint = Search::footprint(device, plan);
+  Footprint footprint = Search::footprint(device, plan);
+  if (SideSearches::are_used(plan)) footprint.bytes *= 2;
   const std::size_t stacks = device.bytes_for_stacks(footprint.stack_bytes);
   const std::size_t free = device.free_bytes();
   if (footprint.bytes + stacks <= free) return std::nullopt;
@@ -113,6 +108,17 @@ std::optional<std::string> lack_of_memory(const Device& device, const SearchPlan
 }
 
 }  // namespace
+
+Expression on_scaled_columns(const Expression& formula, const ColumnScaling& scaling) {
+  std::vector<Expression> columns;
+  for (const InputScaling input : scaling.inputs) {
+    Expression column = Expression::variable(static_cast<int>(columns.size()));
+    if (input.factor != 1) column = std::move(column) * Expression::constant(1 / input.factor);
+    if (input.shift != 0) column = std::move(column) + Expression::constant(input.shift);
+    columns.push_back(std::move(column));
+  }
+  return formula.substituted(columns);
+}
 
 Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks) {
   const Peers* const peers = hooks.peers;

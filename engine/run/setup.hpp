@@ -34,6 +34,12 @@ Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks
 /// Throws InputError if a rank would have no island.
 SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank rank = {});
 
+/// The same for a config that is resolved already.
+SearchPlan make_plan(Config config, const Samples& samples, Knowledge knowledge, Rank rank);
+
+/// A formula of the columns, as one of the same columns scaled.
+Expression on_scaled_columns(const Expression& formula, const ColumnScaling& scaling);
+
 /// Gives the plan's rows these factors of their weights, as in SearchData. No search may be using it.
 void reweigh(SearchPlan& plan, std::vector<double> factors);
 

@@ -67,7 +67,8 @@ Footprint Search::footprint(const Device& device, const SearchPlan& plan) {
   return total;
 }
 
-bool Search::advance() {
+bool Search::advance(std::span<const Tree> guests) {
+  TreeBatch guest_batch = guests.empty() ? TreeBatch() : TreeBatch(device_, guests);
   const std::int64_t generation = progress_.generations;
   const Islands islands = plan_.breeder.islands();
   const FitPlan fit_plan = schedule_.plan(generation);
@@ -79,7 +80,7 @@ bool Search::advance() {
 
   const bool takes_front = plan_.explores() || plan_.rank.count > 1;
   breeder_.breed(generation, parents_, children_,
-                 {starting_trees_.view(), takes_front ? archive_.front() : BatchView{}});
+                 {starting_trees_.view(), takes_front ? archive_.front() : BatchView{}, guest_batch.view()});
   device_.mark_time();
 
   for_each(device_, islands.trees, ChooseWork{children, fit_plan, plan_.breeder.seed, generation, actions_.data()});

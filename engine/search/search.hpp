@@ -20,8 +20,8 @@ class Search {
   static Footprint footprint(const Device& device, const SearchPlan& plan);
 
   /// One generation, with one wait for the device. If that was cancelled before the generation was whole, nothing has
-  /// changed and the result is false.
-  bool advance();
+  /// changed and the result is false. `guests` take the last places of the first island, and cost a copy to the device.
+  bool advance(std::span<const Tree> guests = {});
 
   /// Takes another rank's hall of fame into the archive. At the next migration its trees reach the islands from there.
   void merge_migrants(std::vector<Member> migrants);

@@ -7,6 +7,7 @@
 #include "engine/data/statistics.hpp"
 #include "engine/finish/refine.hpp"
 #include "engine/fit/likelihood.hpp"
+#include "engine/fit/thresholds.hpp"
 
 namespace gpsr {
 namespace {
@@ -114,13 +115,22 @@ Assessed Assessor::fit(const Composite& composite, FitOptions options, std::uint
   return result;
 }
 
-void Assessor::settle(Assessed& assessed, FitOptions options) {
-  if (!group_fitter_ || assessed.formula.own == 0) return;
+void Assessor::settle(Assessed& assessed, FitOptions options, Deadline deadline) {
   GroupedFormula formula = assessed.formula;
-  if (!seems_exact(assessed)) group_fitter_->rescue_worst(formula, options);
-  group_fitter_->share_where_possible(formula, options);
+  if (fitter_ && std::isfinite(assessed.cost) && has_jumps(formula.expression)) {
+    const ThresholdOptions scan{.deadline = deadline};
+    ScoredFormula placed =
+        round_thresholds(fit_thresholds(formula.expression, *fitter_, scan).expression, *fitter_, scan);
+    formula.expression = std::move(placed.expression);
+    formula.loss = formula.priced_loss = fitter_->mean(placed.loss);
+  } else if (formula.own != 0) {
+    if (!seems_exact(assessed)) group_fitter_->rescue_worst(formula, options);
+    group_fitter_->share_where_possible(formula, options);
+  } else {
+    return;
+  }
   const double cost = cost_of(assessed.composite, formula);
-  if (!(cost < assessed.cost) || !verdict_on(formula).holds) return;
+  if (!(cost <= assessed.cost + 1e-6) || !verdict_on(formula).holds) return;
   assessed = {assessed.composite.with_constants(formula.expression.constants()), std::move(formula), cost};
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/finish/description_length.hpp"
 #include "engine/finish/structured/composite.hpp"
+#include "engine/fit/deadline.hpp"
 #include "engine/fit/groups.hpp"
 
 namespace gpsr {
@@ -39,8 +40,8 @@ class Assessor {
   /// a constraint, it looks for the best constants on the edge of the range, and then falls back on the present ones.
   Assessed fit(const Composite& composite, FitOptions options, std::uint64_t own = 0);
 
-  /// Gives a formula with groups the effort that one which may be reported is worth.
-  void settle(Assessed& assessed, FitOptions options);
+  /// Gives its thresholds, or its groups, the effort that a formula which may be reported is worth.
+  void settle(Assessed& assessed, FitOptions options, Deadline deadline);
 
   /// Whether its loss is rounding error.
   [[nodiscard]] bool seems_exact(const Assessed& assessed) const;

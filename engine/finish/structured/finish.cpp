@@ -105,7 +105,7 @@ std::optional<Assessed> StructuredFinisher::exact_form(const Assessed& start, Pr
   for (const Assessed& step : steps | std::views::reverse) {
     if (!sample_.seems_exact(step)) continue;
     Assessed whole = all_.fit(step.composite, kFinalFit, step.formula.own);
-    all_.settle(whole, kFinalFit);
+    all_.settle(whole, kFinalFit, {});
     if (Assessed snapped = Pruner(all_, context_.algebra(), {}).snap(whole); is_exact(snapped)) return snapped;
     if (is_exact(whole)) return whole;
   }
@@ -181,7 +181,7 @@ std::vector<Assessed> StructuredFinisher::on_all_rows(std::vector<Assessed> pool
     const FitOptions options = !context_.polishes() ? kScoreOnly : (is_hurried ? kQuickFit : kFinalFit);
     Assessed whole = all_.fit(own.composite, options, own.formula.own);
     if (!std::isfinite(whole.cost)) continue;
-    if (!is_hurried && finalists.size() < kSettled) all_.settle(whole, kQuickFit);
+    if (!is_hurried && finalists.size() < kSettled) all_.settle(whole, kQuickFit, deadline);
     if (is_likely && is_singular(whole)) whole.cost += kCostOfSingularity;
     if (!is_likely)
       whole.cost =

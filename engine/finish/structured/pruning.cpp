@@ -35,6 +35,10 @@ Composite Pruner::tidied(Composite composite) const {
   SimplifyOptions quick = algebra_;
   quick.thorough = false;
   for (Expression& part : composite.parts) part = simplify(part, quick);
+  for (Expression& part : composite.parts) {
+    const Expression rates = algebra_.functions.has(Op::kExp) ? with_exponentials(part) : part;
+    if (rates != part) part = simplify(rates, quick);
+  }
   return composite;
 }
 
@@ -148,6 +152,7 @@ std::optional<Assessed> Pruner::rewritten(const Assessed& present) {
     for (std::size_t p = 0; p < present.composite.parts.size() && !has_passed(deadline_); ++p) {
       Composite rival = present.composite;
       rival.parts[p] = simplify(rival.parts[p], loose);
+      rival = tidied(std::move(rival));
       if (length_of(rival) >= length_of(present.composite)) continue;
       if (Assessed own = assessor_.fit(rival, kQuickFit); own.cost < present.cost - kLeastSaving) return own;
     }
