@@ -5,11 +5,29 @@
 #include <utility>
 
 #include "engine/formula/print/exports.hpp"
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
 
 namespace gpsr {
 namespace {
+
+/// For a format that has no comments.
+Export with_remarks(Export result, const Equation& equation) {
+  result.notes.insert(result.notes.end(), equation.remarks.begin(), equation.remarks.end());
+  return result;
+}
+
+/// For a format that leaves the own constants as names.
+Export with_group_values(Export result, const Equation& equation) {
+  for (std::size_t group = 0; !equation.own.empty() && group < equation.groups.size(); ++group) {
+    std::vector<std::string> values;
+    values.reserve(equation.own.size());
+    for (const auto& [name, all] : equation.own) values.push_back(name + " = " + format_number(all[group]));
+    result.notes.push_back(fmt::format("For {}: {}", string_literal(equation.groups[group]), listed(values)));
+  }
+  return result;
+}
 
 Export for_sympy(const SavedModel& model) {
   Export result{model.text + "\n"};
@@ -19,16 +37,18 @@ Export for_sympy(const SavedModel& model) {
     result.notes.push_back(fmt::format("{} is the column {}{}{}", input.symbol, quote(input.column),
                                        meaning.empty() ? "" : ": ", meaning));
   }
-  return result;
+  return with_group_values(with_remarks(std::move(result), model.equation), model.equation);
 }
 
 Export for_latex(const Equation& equation) {
-  Export result{latex_equation(equation) + "\n"};
+  Equation named = equation;
+  for (const OwnConstant& constant : equation.own) named.inputs.push_back({constant.name, constant.name});
+  Export result{latex_equation(named) + "\n"};
   for (const Variable& input : equation.inputs) {
     if (input.kind == CellKind::kNumber || input.kind == CellKind::kCategory) continue;
     result.notes.push_back(fmt::format("The column {} counts as {}", quote(input.column), meaning_of(input)));
   }
-  return result;
+  return with_group_values(with_remarks(std::move(result), equation), equation);
 }
 
 }  // namespace
@@ -43,7 +63,7 @@ Export export_model(const SavedModel& model, std::string_view format, std::strin
   if (name == "latex") return for_latex(model.equation);
   if (name != "excel") throw InputError(fmt::format("{}: {} is not {}.", option, quote(format), kExportFormats));
   CellFormula formula = excel_formula(model.equation, model.variables);
-  return {formula.text + "\n", std::move(formula.legend)};
+  return with_remarks({formula.text + "\n" + formula.table, std::move(formula.legend)}, model.equation);
 }
 
 }  // namespace gpsr

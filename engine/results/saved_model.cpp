@@ -8,6 +8,7 @@
 
 #include "engine/config/load.hpp"
 #include "engine/formula/parse.hpp"
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/formula/symbols.hpp"
 #include "engine/results/formats.hpp"
 #include "engine/support/strings.hpp"
@@ -124,6 +125,35 @@ Variable variable_in(const Json& entry, const std::string& file) {
           entry.value("reference", "")};
 }
 
+/// What the equation does not show: what kind of value it gives, what its groups are, and its units.
+std::vector<std::string> remarks_on(const Equation& equation, const Json& result, const Json& row) {
+  std::vector<std::string> remarks;
+  if (const auto classes = result.value("classes", std::vector<std::string>()); classes.size() == 2) {
+    remarks.push_back(fmt::format("The value is the chance of {} and not {}", string_literal(classes[1]),
+                                  string_literal(classes[0])));
+  }
+  if (result.contains("config") && result.at("config").value("loss", Json()) == "poisson")
+    remarks.emplace_back("The value is the mean count");
+  if (!equation.own.empty()) {
+    remarks.push_back(fmt::format("Each group in the column {} has its own {}", string_literal(equation.group_column),
+                                  own_names(equation)));
+  }
+  const auto add_unit = [&](const std::string& subject, const Json& unit) {
+    if (unit.is_string() && unit != "1")
+      remarks.push_back(subject + " is in " + string_literal(unit.get<std::string>()));
+  };
+  add_unit("The value", result.value("target_unit", Json()));
+  for (const Json& entry : result.at("variables")) {
+    const auto column = entry.at("column").get<std::string>();
+    if (entry.contains("unit") && std::ranges::count(equation.inputs, column, &Variable::column) > 0)
+      add_unit("The column " + string_literal(column), entry.at("unit"));
+  }
+  if (!result.contains("target_unit")) return remarks;
+  for (const OwnConstant& constant : equation.own)
+    add_unit(constant.name, row.at("parameters").at(name_in_group(constant.name, equation.groups.front())).at("unit"));
+  return remarks;
+}
+
 SavedModel read_model(const Json& result, std::optional<int> complexity, const std::string& file) {
   if (const int version = result.at("format_version").get<int>(); version > kResultFormatVersion) {
     throw InputError(fmt::format("{}: its format is version {}, and this gpsr reads up to {}. Use a newer gpsr.", file,
@@ -165,6 +195,7 @@ SavedModel read_model(const Json& result, std::optional<int> complexity, const s
   for (std::size_t k = 0; k < model.equation.own.size(); ++k)
     renumbered.push_back(Expression::variable(static_cast<int>(model.equation.inputs.size() + k)));
   model.equation.expression = model.equation.expression.substituted(renumbered);
+  model.equation.remarks = remarks_on(model.equation, result, row);
   return model;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/formula/print/exports.hpp"
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/formula/print/source.hpp"
 #include "engine/support/strings.hpp"
 
@@ -36,11 +37,12 @@ constexpr std::array<HelperFunction, 2> kHelpersInC{{
 }  // namespace
 
 std::string c_source(const Equation& equation) {
-  const std::vector<std::string> names = allowed_names(symbols_of(equation.inputs), {&Notations::c, is_taken_in_c});
+  const std::vector<std::string> names = allowed_names(symbols_and_group(equation), {&Notations::c, is_taken_in_c});
   const std::string body = print(equation.expression, names, {&Notations::c, real_number});
-  return fmt::format("{}\n#include <math.h>\n\n{}double predict({}) {{\n  return {};\n}}\n",
-                     legend(equation.target, with_symbols(equation.inputs, names), "//"),
-                     helpers_for(body, kHelpersInC), names.empty() ? "void" : listed(names, "double "), body);
+  const GroupCode groups = groups_in_c(equation, names);
+  return fmt::format("{}\n#include <math.h>\n\n{}{}double predict({}) {{\n{}  return {};\n}}\n{}",
+                     legend(equation, with_symbols(equation.inputs, names), "//"), helpers_for(body, kHelpersInC),
+                     groups.declarations, groups.parameters, groups.statements, body, groups.definitions);
 }
 
 }  // namespace gpsr

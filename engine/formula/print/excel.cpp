@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "engine/formula/print/exports.hpp"
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/support/strings.hpp"
 #include "kernels/error.hpp"
 
@@ -115,7 +116,7 @@ std::map<std::string, std::size_t> places_of_columns(std::span<const Variable> v
 
 CellFormula excel_formula(const Equation& equation, std::span<const Variable> sheet) {
   std::map<std::string, std::size_t> places = places_of_columns(sheet);
-  if (places.size() > kSheetColumns) places = places_of_columns(equation.inputs);
+  if (places.size() + (equation.own.empty() ? 0 : 1) > kSheetColumns) places = places_of_columns(equation.inputs);
   CellFormula formula;
   std::vector<std::string> numbers;
   for (const Variable& input : equation.inputs) {
@@ -127,7 +128,16 @@ CellFormula excel_formula(const Equation& equation, std::span<const Variable> sh
   const Language excel{.functions = &Notations::excel,
                        .number = [](double size) { return size == std::numbers::pi ? "PI()" : format_number(size); },
                        .sign_binds_before_power = true};
-  formula.text = "=" + print(equation.expression, numbers, excel);
+  const auto print_with = [&](std::vector<std::string> own) {
+    own.insert(own.begin(), numbers.begin(), numbers.end());
+    return print(equation.expression, own, excel);
+  };
+  if (equation.own.empty()) {
+    formula.text = "=" + print_with({});
+  } else {
+    const std::string cell = cell_at(places.try_emplace(equation.group_column, places.size()).first->second);
+    add_groups_in_excel(formula, equation, cell, cell_string, kLongestCellFormula, print_with);
+  }
   check_cell_limits(formula.text);
   return formula;
 }

@@ -26,6 +26,7 @@ std::string matlab_source(const Equation& equation);
 struct CellFormula {
   std::string text;
   std::vector<std::string> legend;  ///< A sentence for each cell that it reads.
+  std::string table;                ///< Lines for another sheet, if the groups' values do not fit in the text.
 };
 
 /// For row 2 of a sheet that has the columns of `sheet`, which include the equation's, from A on. Throws InputError if

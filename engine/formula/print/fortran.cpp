@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/formula/print/exports.hpp"
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/formula/print/source.hpp"
 #include "engine/support/strings.hpp"
 
@@ -75,20 +76,22 @@ std::string continued_lines(std::string_view statement, std::string_view indent)
 }  // namespace
 
 std::string fortran_source(const Equation& equation) {
-  const std::vector<std::string> names = allowed_names(symbols_of(equation.inputs), {.functions = &Notations::fortran,
+  const std::vector<std::string> names = allowed_names(symbols_and_group(equation), {.functions = &Notations::fortran,
                                                                                      .is_taken = is_taken_in_fortran,
                                                                                      .is_case_blind = true,
                                                                                      .starts_with_letter = true,
                                                                                      .longest = kLongestFortranName});
   const std::string formula = print(equation.expression, names, {&Notations::fortran, double_literal});
-  const std::string helpers = helpers_for(formula, kHelpersInFortran);
-  std::string text = legend(equation.target, with_symbols(equation.inputs, names), "!", kFortranWidth);
+  const GroupCode groups = groups_in_fortran(equation, names, double_literal, continued_lines);
+  const std::string helpers = helpers_for(formula, kHelpersInFortran) + groups.definitions;
+  std::string text = legend(equation, with_symbols(equation.inputs, names), "!", kFortranWidth);
   text += "\nmodule gpsr_model\n";
   if (helpers.find("ieee_") != std::string::npos) text += "  use, intrinsic :: ieee_arithmetic\n";
   text += "  implicit none\n  private\n  public :: predict\n\ncontains\n\n";
-  text += continued_lines("elemental double precision function predict(" + listed(names) + ")", "  ");
-  if (!names.empty()) text += continued_lines("double precision, intent(in) :: " + listed(names), "    ");
-  text += continued_lines("predict = " + formula, "    ");
+  text += continued_lines("elemental double precision function predict(" + groups.parameters + ")", "  ");
+  const auto inputs = std::span(names).first(equation.inputs.size());
+  if (!inputs.empty()) text += continued_lines("double precision, intent(in) :: " + listed(inputs), "    ");
+  text += groups.statements + continued_lines("predict = " + formula, "    ");
   return text + "  end function predict\n" + helpers + "\nend module gpsr_model\n";
 }
 

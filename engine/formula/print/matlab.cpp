@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/formula/print/exports.hpp"
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/formula/print/source.hpp"
 #include "engine/support/strings.hpp"
 
@@ -125,20 +126,21 @@ std::string numbers_in_matlab(const Variable& input, const std::string& argument
 }  // namespace
 
 std::string matlab_source(const Equation& equation) {
-  const ColumnArguments arguments = column_arguments(equation.inputs, {.functions = &Notations::matlab,
-                                                                       .is_taken = is_taken_in_matlab,
-                                                                       .starts_with_letter = true,
-                                                                       .longest = kLongestMatlabName});
-  std::string body;
+  const ColumnArguments arguments = column_arguments(inputs_and_own(equation), {.functions = &Notations::matlab,
+                                                                                .is_taken = is_taken_in_matlab,
+                                                                                .starts_with_letter = true,
+                                                                                .longest = kLongestMatlabName});
+  const GroupCode groups = groups_in_matlab(equation, arguments, character_vector);
+  std::string body = groups.statements;
   for (std::size_t i = 0; i < equation.inputs.size(); ++i) {
     body += fmt::format("  {} = {};\n", arguments.input_names[i],
                         numbers_in_matlab(equation.inputs[i], arguments.of_input[i]));
   }
   const Language matlab{&Notations::matlab, [](double size) { return format_number(size); }};
   body += "  prediction = " + print(equation.expression, arguments.input_names, matlab) + ";\n";
-  return fmt::format("{}\nfunction prediction = predict({})\n{}end\n{}",
-                     legend(equation.target, arguments.columns, "%"), listed(symbols_of(arguments.columns)), body,
-                     helpers_for(body, kHelpersInMatlab));
+  return fmt::format("{}\nfunction prediction = predict({})\n{}end\n{}", legend(equation, arguments.columns, "%"),
+                     listed(symbols_of(arguments.columns)), body,
+                     helpers_for(body, kHelpersInMatlab) + groups.definitions);
 }
 
 }  // namespace gpsr

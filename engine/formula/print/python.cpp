@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/formula/print/exports.hpp"
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/formula/print/source.hpp"
 
 namespace gpsr {
@@ -98,7 +99,8 @@ std::string numbers_in_python(const Variable& input, const std::string& argument
 }  // namespace
 
 std::string python_source(const Equation& equation) {
-  const ColumnArguments arguments = column_arguments(equation.inputs, {&Notations::python, is_taken_in_python});
+  const ColumnArguments arguments =
+      column_arguments(inputs_and_own(equation), {&Notations::python, is_taken_in_python});
   std::vector<Variable> columns = arguments.columns;
   std::string module = "xp";
   std::string body;
@@ -110,6 +112,8 @@ std::string python_source(const Equation& equation) {
   std::vector<std::string> parameters = symbols_of(columns);
   parameters.push_back(fmt::format("*, {}=np", module));
 
+  const GroupCode groups = groups_in_python(equation, arguments);
+  body += groups.statements;
   for (std::size_t i = 0; i < equation.inputs.size(); ++i) {
     const Variable& input = equation.inputs[i];
     body += fmt::format("    {} = _array({}, xp)\n", arguments.input_names[i],
@@ -119,15 +123,14 @@ std::string python_source(const Equation& equation) {
                         .number = [](double size) { return size == std::numbers::pi ? "np.pi" : real_number(size); },
                         // PyTorch's functions refuse a plain number.
                         .constant_argument = [](const std::string& number) { return "_array(" + number + ", xp)"; }};
-  body += "    return " + print(equation.expression, arguments.input_names, python) + "\n";
+  body += "    return " + print(equation.expression, arguments.input_names, python) + "\n" + groups.definitions;
 
   const std::string helpers = helpers_for(body, kHelpersInPython);
   return fmt::format(
       "{}\n{}import numpy as np\n\n{}\ndef predict({}):\n"
       "    \"\"\"`{}` is the array module to compute with, such as torch or jax.numpy.\"\"\"\n{}",
-      legend(equation.target, columns, "#"),
-      helpers.find("datetime.") == std::string::npos ? "" : "import datetime\n\n", helpers, listed(parameters), module,
-      body);
+      legend(equation, columns, "#"), helpers.find("datetime.") == std::string::npos ? "" : "import datetime\n\n",
+      helpers, listed(parameters), module, body);
 }
 
 }  // namespace gpsr

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/formula/print/groups/code.hpp"
 #include "engine/support/strings.hpp"
 
 namespace gpsr {
@@ -40,7 +41,7 @@ std::vector<std::string> allowed_names(std::span<const std::string> symbols, con
   std::vector<std::string> names;
   for (const std::string& symbol : symbols) {
     const bool is_allowed = symbol.size() <= rules.longest && !lacks_letter(symbol) && !rules.is_taken(key(symbol)) &&
-                            !is_called(key(symbol), rules.functions);
+                            !is_called(key(symbol), rules.functions) && !key(symbol).starts_with(kGroupPrefix);
     names.push_back(is_allowed && used.insert(key(symbol)).second ? symbol : "");
   }
   constexpr std::size_t kRoomForNumber = 8;
@@ -92,10 +93,10 @@ std::string string_literal(std::string_view text) {
   return literal + "\"";
 }
 
-std::string legend(std::string_view target, std::span<const Variable> arguments, std::string_view mark,
+std::string legend(const Equation& equation, std::span<const Variable> arguments, std::string_view mark,
                    std::size_t width) {
   std::string text = fmt::format("{0} Written by gpsr.\n{0}\n", mark) +
-                     comment_lines("predict gives the column " + string_literal(target) + ".", mark, width);
+                     comment_lines("predict gives the column " + string_literal(equation.target) + ".", mark, width);
   for (const Variable& argument : arguments) {
     const std::string meaning = meaning_of(argument);
     if (argument.symbol == argument.column && meaning.empty()) continue;
@@ -103,6 +104,7 @@ std::string legend(std::string_view target, std::span<const Variable> arguments,
                                       meaning.empty() ? "" : ": ", meaning),
                           mark, width);
   }
+  for (const std::string& remark : equation.remarks) text += comment_lines(remark + ".", mark, width);
   return text;
 }
 

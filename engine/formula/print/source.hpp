@@ -36,7 +36,7 @@ std::string string_literal(std::string_view text);
 
 /// Line comments that say what `predict` returns, and what its `arguments` are where their symbols do not say it. No
 /// name is on the first two lines, where Python looks for an encoding. Lines are broken after `width` bytes.
-std::string legend(std::string_view target, std::span<const Variable> arguments, std::string_view mark,
+std::string legend(const Equation& equation, std::span<const Variable> arguments, std::string_view mark,
                    std::size_t width = std::string::npos);
 
 /// The inputs, with these names as their symbols.

@@ -43,6 +43,7 @@ struct Equation {
   std::vector<OwnConstant> own;  ///< They are the variables after the inputs.
   std::string group_column;
   std::vector<std::string> groups;
+  std::vector<std::string> remarks;  ///< Sentences for an export's comments, each one line with no full stop.
 };
 
 }  // namespace gpsr

@@ -55,13 +55,17 @@ def in_python(run, inputs):
         return list(np.atleast_1d(module["predict"](*inputs.values())))
 
 
+def c_argument(value):
+    return value.encode() if isinstance(value, str) else ctypes.c_double(value)
+
+
 def in_c(run, inputs):
     (run / "model.c").write_text(export(run, "c"), encoding="utf-8")
     flags = ["-std=gnu99", "-pedantic", "-trigraphs", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
     subprocess.run(["cc", *flags, run / "model.c", "-o", run / "model.so", "-lm"], check=True)
     function = ctypes.CDLL(run / "model.so").predict
     function.restype = ctypes.c_double
-    return [function(*map(ctypes.c_double, row)) for row in list(zip(*inputs.values(), strict=True)) or [()]]
+    return [function(*map(c_argument, row)) for row in list(zip(*inputs.values(), strict=True)) or [()]]
 
 
 def in_sympy(run, inputs):
@@ -77,12 +81,19 @@ def output_of(command, folder):
     return done.stdout
 
 
+def fortran_array(values):
+    if isinstance(values[0], str):
+        texts = (" // ".join(['""', *(f"char({byte})" for byte in value.encode())]) for value in values)
+        return f"[character({max(len(value.encode()) for value in values)}) :: {', '.join(texts)}]"
+    return "[" + ", ".join(f"{value:.17e}".replace("e", "d") for value in values) + "]"
+
+
 def in_fortran(run, inputs):
     source = export(run, "fortran").encode()
     assert max(map(len, source.splitlines())) <= 132
     (run / "model.f90").write_bytes(source)
     output_of(["gfortran", "-std=f2008", "-pedantic", "-Wall", "-Wextra", "-Werror", "-c", "model.f90"], run)
-    arrays = ("[" + ", ".join(f"{value:.17e}".replace("e", "d") for value in row) + "]" for row in inputs.values())
+    arrays = map(fortran_array, inputs.values())
     (run / "main.f90").write_text(f"use gpsr_model\nprint '(es26.17e3)', predict({', '.join(arrays)})\nend\n")
     output_of(["gfortran", "-ffree-line-length-none", "main.f90", "model.o", "-o", "main"], run)
     return [float(word) for word in output_of([run / "main"], run).split()]
@@ -121,36 +132,49 @@ def sheet_cell(value):
     return f"<c><v>{value}</v></c>"
 
 
-def write_workbook(path, rows):
-    def link(kind, target):
-        attributes = f'Id="r" Type="{OOXML}/officeDocument/2006/relationships/{kind}" Target="{target}"'
-        return f'<Relationships xmlns="{OOXML}/package/2006/relationships"><Relationship {attributes}/></Relationships>'
+def pasted_row(line):
+    cells = line.split("\t")
+    return "".join(f"<c><f>{escape(cell[1:])}</f></c>" if cell[0] == "=" else f"<c><v>{cell}</v></c>" for cell in cells)
+
+
+def write_workbook(path, rows, groups):
+    """`rows` start at row 2 of the first sheet, and `groups` at row 1 of the sheet of that name."""
+
+    def link(kind, *targets):
+        kind = f"{OOXML}/officeDocument/2006/relationships/{kind}"
+        links = "".join(f'<Relationship Id="r{i}" Type="{kind}" Target="{to}"/>' for i, to in enumerate(targets))
+        return f'<Relationships xmlns="{OOXML}/package/2006/relationships">{links}</Relationships>'
+
+    def sheet(rows, first):
+        lines = "".join(f'<row r="{number}">{row}</row>' for number, row in enumerate(rows, first))
+        return f"<worksheet {main}><sheetData>{lines}</sheetData></worksheet>"
 
     main = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{OOXML}/officeDocument/2006/relationships"'
     kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
     types = f'<Override PartName="/xl/workbook.xml" ContentType="{kind}"/>'
-    lines = "".join(f'<row r="{number}">{row}</row>' for number, row in enumerate(rows, 2))
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("[Content_Types].xml", f'<Types xmlns="{OOXML}/package/2006/content-types">{types}</Types>')
         book.writestr("_rels/.rels", link("officeDocument", "xl/workbook.xml"))
-        book.writestr("xl/_rels/workbook.xml.rels", link("worksheet", "sheet.xml"))
-        sheets = '<sheets><sheet name="a" sheetId="1" r:id="r"/></sheets>'
+        book.writestr("xl/_rels/workbook.xml.rels", link("worksheet", "sheet.xml", "groups.xml"))
+        sheets = '<sheets><sheet name="a" sheetId="1" r:id="r0"/><sheet name="groups" sheetId="2" r:id="r1"/></sheets>'
         book.writestr("xl/workbook.xml", f"<workbook {main}>{sheets}</workbook>")
-        book.writestr("xl/sheet.xml", f"<worksheet {main}><sheetData>{lines}</sheetData></worksheet>")
+        book.writestr("xl/sheet.xml", sheet(rows, 2))
+        book.writestr("xl/groups.xml", sheet(groups, 1))
 
 
 def in_excel(run, inputs):
     """The formula is filled down column ZZ of an Excel workbook, which LibreOffice calculates. An error is NaN."""
-    (formula,) = export(run, "excel").splitlines()
+    formula, *groups = export(run, "excel").splitlines()
     assert formula.startswith("=")
     table = list(zip(*inputs.values(), strict=True)) or [()]
     rows = []
     for number, row in enumerate(table, 2):
         first = f' ref="ZZ2:ZZ{len(table) + 1}">{escape(formula[1:])}' if number == 2 else ">"
         rows.append("".join(map(sheet_cell, row)) + f'<c r="ZZ{number}"><f t="shared" si="0"{first}</f></c>')
-    write_workbook(run / "book.xlsx", rows)
+    write_workbook(run / "book.xlsx", rows, map(pasted_row, groups))
     profile = f"-env:UserInstallation={(run.parent / 'office').as_uri()}"
     output_of(["soffice", profile, "--headless", "--convert-to", "fods", "book.xlsx"], run)
-    lines = ElementTree.parse(run / "book.fods").iterfind(f".//{{{ODF}:table:1.0}}table-row")
+    first_sheet = ElementTree.parse(run / "book.fods").find(f".//{{{ODF}:table:1.0}}table")
+    lines = first_sheet.iterfind(f".//{{{ODF}:table:1.0}}table-row")
     formulas = (line.findall(f"*[@{{{ODF}:table:1.0}}formula]") for line in lines)
     return [float(cells[-1].get(f"{{{ODF}:office:1.0}}value", "nan")) for cells in formulas if cells]
