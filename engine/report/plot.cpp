@@ -118,9 +118,12 @@ std::string_view style_of(Mark mark) {
   if (mark == Mark::kSpans) return "spans";
   if (mark == Mark::kGuide) return "guide";
   if (mark == Mark::kPoints) return "points";
+  if (mark == Mark::kHollowPoints) return "thin";
   if (mark == Mark::kRings) return "rings";
   return mark == Mark::kBars ? "bars" : "ticks";
 }
+
+bool is_round(Mark mark) { return mark == Mark::kPoints || mark == Mark::kHollowPoints || mark == Mark::kRings; }
 
 std::string circle(double x, double y, double radius) {
   return fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}"/>)", x, y, radius);
@@ -138,7 +141,7 @@ std::string text(double x, double y, std::string_view anchor, const Html& words)
 
 Html legend_entry(const Series& series, int colour) {
   std::string shape = path("M0 6H18");
-  if (series.mark == Mark::kPoints || series.mark == Mark::kRings) shape = circle(9, 6, 4);
+  if (is_round(series.mark)) shape = circle(9, 6, 4);
   if (series.mark == Mark::kBars || series.mark == Mark::kBand) shape = path("M4 1h10v10H4z");
   if (series.mark == Mark::kSpans) shape = path("M9 0v12");
   if (series.mark == Mark::kTicks) shape = path("M5 2v8M9 2v8M13 2v8");
@@ -186,7 +189,7 @@ class Canvas {
       if (!is_joined) continue;
       const double x = across(x_.share(series.x[i]));
       const double y = up(y_.share(value));
-      if (mark == Mark::kPoints || mark == Mark::kRings) {
+      if (is_round(mark)) {
         circles += circle(x, y, mark == Mark::kRings ? 8 : is_crowded ? 2.2 : 3.5);
       } else if (mark == Mark::kTicks) {
         steps += fmt::format("M{:.1f} {}v-7", x, kBottom);
@@ -256,6 +259,14 @@ Html draw(const Plot& plot) {
   return html::tag("figure", html::tag("figcaption", plot.title) + Html::raw(picture + "</svg>") +
                                  html::tag("div", legend, "legend")) +
          "\n";
+}
+
+Html drawn_or_noted(const std::function<Html()>& make) {
+  try {
+    return make();
+  } catch (const std::exception& error) {
+    return html::tag("p", fmt::format("A plot could not be drawn: {}.", error.what()), "warning");
+  }
 }
 
 }  // namespace gpsr

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ enum class Mark : std::uint8_t {
   kSteps,  ///< Each value holds until the next x.
   kGuide,  ///< A thin dashed line.
   kPoints,
+  kHollowPoints,
   kRings,  ///< Circles around points of another series.
   kBars,   ///< From the bottom of the plot, a unit of x apart. Several series of bars stand side by side.
   kTicks,  ///< Along the bottom, at each x. They need no y.
@@ -52,5 +54,8 @@ struct Plot {
 
 /// A figure with its title and legend.
 Html draw(const Plot& plot);
+
+/// What `make` returns. If it throws, a note that says so, and the page goes on.
+Html drawn_or_noted(const std::function<Html()>& make);
 
 }  // namespace gpsr

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/config/load.hpp"
+#include "engine/fit/groups.hpp"
 #include "engine/formula/print/exports.hpp"
 #include "engine/formula/symbols.hpp"
 #include "engine/results/formats.hpp"
@@ -16,21 +17,28 @@ namespace {
 using html::tag;
 
 Html formula(const FrontRow& row, const Samples& samples) {
-  return Html::raw(
-      wrapping_mathml(row.model.expression.with_digits(row.readable_digits), mathml_names(samples.variables)));
+  std::vector<std::string> names = mathml_names(samples.variables);
+  const Expression expression = with_own_as_variables(row.model, names.size());
+  for (const Parameter& constant : row.model.constants()) {
+    if (constant.is_per_group) names.push_back(constant.name);
+  }
+  return Html::raw(wrapping_mathml(expression.with_digits(row.readable_digits), names));
 }
 
 Html pick(const Results& results) {
   const Samples& samples = results.data.samples;
   const FrontRow& pick = results.review.pick();
-  const Html left = tag("math", tag("mtext", samples.target_name, "variable") + tag("mo", "="));
+  const std::string value = samples.classes.empty()
+                                ? samples.target_name
+                                : fmt::format("P({} = {})", samples.target_name, excerpt(samples.classes.back()));
+  const Html left = tag("math", tag("mtext", value, "variable") + tag("mo", "="));
   Html text = tag("div", left + formula(pick, samples), "formula") + tag("code", pick.text);
   for (const Variable& variable : renamed_variables(results)) {
     const std::string meaning = variable.kind == CellKind::kNumber ? "" : ": " + meaning_of(variable);
     text +=
         tag("div", tag("code", variable.symbol) + " is the column " + tag("code", variable.column) + meaning, "note");
   }
-  text += tag("p", describe_noise(results));
+  text += knowledge_of_pick(results) + tag("p", describe_noise(results));
   for (const std::string& warning : all_warnings(results)) text += tag("p", "Warning: " + warning, "warning");
   return text;
 }
@@ -66,24 +74,6 @@ Html rivals(const Results& results) {
           tag("p", "A weight is a formula's probability, given the data, if one of these is right.", "note"));
 }
 
-Html constants(const Results& results) {
-  const Model& model = results.review.pick().model;
-  if (model.constants().empty()) return {};
-  std::vector<html::Row> rows;
-  for (const Parameter& constant : model.constants()) {
-    rows.push_back({tag("code", constant.name), fmt::format("{:.10g}", constant.value),
-                    value_and_error(constant).second, constant.kind == Parameter::Kind::kRounded ? "rounded" : ""});
-  }
-  return html::section(
-      "The pick's constants",
-      tag("p", tag("code", model.named_text(symbols_of(results.data.samples.variables)))) +
-          html::table({"", "value", "standard error", ""}, rows) +
-          tag("p",
-              "The errors take the formula's form and the model of the noise as given. The interval in the plots "
-              "also has the doubt about the form.",
-              "note"));
-}
-
 Html repetition(const Results& results) {
   const int ranks = results.outcome.ranks;
   const std::string launcher = ranks > 1 ? fmt::format("mpirun -n {} ", ranks) : "";
@@ -100,7 +90,7 @@ std::string report_html(const Results& results, std::span<const Progress> histor
   const Review& review = results.review;
   Html body = tag("p", about, "note") + html::section("The pick", pick(results));
   if (!review.mixture.components.empty()) body += html::section("Plots", fit_plots(results));
-  body += constants(results) + rivals(results);
+  body += constants_section(results) + constraints_section(results) + rivals(results);
   if (results.outcome.stopped_by != StopReason::kFit) {
     body += html::section("The front", model_table(review.front, {}, review.best, results.data.samples, false)) +
             html::section("The search", search_plots(results, history)) +

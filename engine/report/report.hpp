@@ -22,6 +22,15 @@ enum Colour : std::uint8_t { kTraining, kPick, kValidation, kGiven, kBadReading 
 /// The pick with its interval and its rivals against the data, and its residuals against each input.
 Html fit_plots(const Results& results);
 
+/// The pick's constants with their errors and units, and each group's own.
+Html constants_section(const Results& results);
+
+/// What the pick's formula does not show: its class, its unit, its groups and its template's parts.
+Html knowledge_of_pick(const Results& results);
+
+/// The constraints that the front was proven to keep, and where. Empty if there are none.
+Html constraints_section(const Results& results);
+
 /// The front, and the search's convergence.
 Html search_plots(const Results& results, std::span<const Progress> history);
 

@@ -74,11 +74,11 @@ TEST_F(FailureTest, AFailedReviewLeavesTheFront) {
   }
 }
 
-TEST_F(FailureTest, AFailedReportOrPlotLeavesTheOtherFiles) {
+TEST_F(FailureTest, AFailedReportLeavesTheOtherFiles) {
   const Results sound{outcome, data};
   const std::int64_t count = allocations_of([&] { report_html(sound, {}); });
   ASSERT_GT(count, 0);
-  for (const std::int64_t failing : {std::int64_t{1}, count / 4, count / 2, count}) {
+  for (const std::int64_t failing : {std::int64_t{1}, count}) {
     RunFiles files(config, true);
     Results results = sound;
     allocations_to_failure = failing;
@@ -86,6 +86,16 @@ TEST_F(FailureTest, AFailedReportOrPlotLeavesTheOtherFiles) {
     expect_results_with("there is no report");
     EXPECT_FALSE(std::filesystem::exists(scratch.path() / "report.html"));
   }
+}
+
+TEST_F(FailureTest, AFailedPlotLeavesTheRestOfTheReport) {
+  const Results results{outcome, data};
+  const std::int64_t count = allocations_of([&] { report_html(results, {}); });
+  allocations_to_failure = count / 2;
+  const std::string page = report_html(results, {});
+  EXPECT_THAT(page, HasSubstr("A plot could not be drawn"));
+  EXPECT_THAT(page, HasSubstr("<figcaption>Residuals"));
+  EXPECT_THAT(page, HasSubstr("To run it again"));
 }
 
 }  // namespace
