@@ -125,8 +125,12 @@ class FitPlots {
     return range;
   }
 
+  /// Even values from near zero span decades too, but their median is not far below the largest.
   [[nodiscard]] Axis axis_of(int input, const RowSets& sets) const {
-    return {with_unit(samples_.variables[input].column, samples_, input), spans_decades(range_along(input, sets))};
+    constexpr double kRatioToMedian = 4;
+    const Interval range = range_along(input, sets);
+    return {with_unit(samples_.variables[input].column, samples_, input),
+            spans_decades(range) && range.high > kRatioToMedian * medians_[input]};
   }
 
   [[nodiscard]] std::string in_target_unit(const std::string& name) const {
@@ -147,13 +151,13 @@ class FitPlots {
   }
 
   /// From beyond one end of the rows to beyond the other, but not across zero.
-  [[nodiscard]] static std::vector<double> reach_of(Interval range, std::size_t points) {
+  [[nodiscard]] static std::vector<double> reach_of(Interval range, bool is_log, std::size_t points) {
     const auto [low, high] = range;
     std::vector<double> x;
     for (std::size_t i = 0; i <= points; ++i) {
       const double share =
           std::lerp(-kReachBeyond / 2, 1 + kReachBeyond, static_cast<double>(i) / static_cast<double>(points));
-      const double at = spans_decades(range) ? low * std::pow(high / low, share) : low + share * (high - low);
+      const double at = is_log ? low * std::pow(high / low, share) : low + share * (high - low);
       if ((low < 0 || at >= 0) && (high > 0 || at <= 0)) x.push_back(at);
     }
     return x;
@@ -206,9 +210,10 @@ class FitPlots {
     const Interval y = add_rows(plot, input, sets);
     plot.y.is_log = spans_decades(y) && review_.mixture.proportional_floor.has_value();
     const double reach = y.high > y.low ? y.high - y.low : std::abs(y.high);
-    CurveGrid grid{.x = reach_of(range_along(input, sets), panels_.empty() ? kCurvePoints : kGroupCurvePoints),
-                   .view = plot.y.is_log ? Interval{y.low / kRatioOfDecades, y.high * kRatioOfDecades}
-                                         : Interval{y.low - reach, y.high + reach}};
+    CurveGrid grid{
+        .x = reach_of(range_along(input, sets), plot.x.is_log, panels_.empty() ? kCurvePoints : kGroupCurvePoints),
+        .view = plot.y.is_log ? Interval{y.low / kRatioOfDecades, y.high * kRatioOfDecades}
+                              : Interval{y.low - reach, y.high + reach}};
     grid.columns = slice(input, grid.x);
     if (panels_.empty()) {
       add_curves(plot, grid);

@@ -95,8 +95,7 @@ Html knowledge_of_pick(const Results& results) {
 
 Html constraints_section(const Results& results) {
   const ConstraintsConfig& constraints = results.outcome.config.constraints;
-  // `gpsr fit` proves nothing.
-  if (!constraints.is_set() || results.outcome.stopped_by == StopReason::kFit) return {};
+  if (!constraints.is_set()) return {};
   Html list;
   const auto add = [&](const std::string& claim) { list += html::tag("li", claim); };
   for (const std::string& name : constraints.increasing) add("never falls as " + quote(name) + " grows");

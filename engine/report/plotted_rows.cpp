@@ -78,7 +78,7 @@ std::vector<RowSets> sets_by_group(const Results& results, std::size_t most_plot
                       .role = whole.role,
                       .rows = take_rows(whole.rows, whole.rows.weights, members[group]),
                       .group = static_cast<int>(group)};
-      thin_and_evaluate(set, results.review.pick().model, most / shown);
+      thin_and_evaluate(set, results.review.pick().model, whole.rows.rows() > most ? most / shown : most);
       plots[i / of_plot].push_back(std::move(set));
     }
   }

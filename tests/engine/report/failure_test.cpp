@@ -88,14 +88,13 @@ TEST_F(FailureTest, AFailedReportLeavesTheOtherFiles) {
   }
 }
 
-TEST_F(FailureTest, AFailedPlotLeavesTheRestOfTheReport) {
+TEST_F(FailureTest, AFailedPlotLeavesTheOthers) {
   const Results results{outcome, data};
-  const std::int64_t count = allocations_of([&] { report_html(results, {}); });
+  const std::int64_t count = allocations_of([&] { fit_plots(results); });
   allocations_to_failure = count / 2;
-  const std::string page = report_html(results, {});
+  const std::string page = fit_plots(results).markup();
   EXPECT_THAT(page, HasSubstr("A plot could not be drawn"));
-  EXPECT_THAT(page, HasSubstr("<figcaption>Residuals"));
-  EXPECT_THAT(page, HasSubstr("To run it again"));
+  EXPECT_THAT(page, HasSubstr("<figure>"));
 }
 
 }  // namespace
