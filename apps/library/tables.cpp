@@ -38,12 +38,14 @@ Table as_read(std::span<const engine::Column> columns, std::span<const std::stri
 }
 
 NewRows new_rows(const SavedModel& model, Table table, Missing missing) {
-  for (const Variable& input : model.equation.inputs) {
-    const auto count = std::ranges::count(table.columns, input.column, &Column::name);
-    if (count == 1) continue;
-    throw InputError(fmt::format("the formula reads {}, and the table has {} of that name", quote(input.column),
-                                 count_of(count, "column")));
-  }
+  const auto require = [&](const std::string& name) {
+    const auto count = std::ranges::count(table.columns, name, &Column::name);
+    if (count == 1) return;
+    throw InputError(
+        fmt::format("the formula reads {}, and the table has {} of that name", quote(name), count_of(count, "column")));
+  };
+  for (const Variable& input : model.equation.inputs) require(input.column);
+  if (!model.equation.own.empty()) require(model.equation.group_column);
   return {model, std::move(table), {.missing = missing, .date_order = model.date_order}};
 }
 

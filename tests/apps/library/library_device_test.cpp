@@ -1,6 +1,7 @@
 // The installed headers, on each back end.
 #include <gmock/gmock.h>
 
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <stdexcept>
@@ -30,6 +31,12 @@ class Library : public DeviceTest {
   }
 
   static std::string device_name() { return GetParam() == "cuda" ? "cuda" : "cpu"; }
+
+  /// A short search, with these keys too.
+  static engine::Result search(const std::vector<engine::Column>& table, const std::string& keys) {
+    const std::string limits = R"("seed": 1, "population.size": 128, "stop.generations": 10)";
+    return engine::search(table, "{" + limits + R"(, "device": ")" + device_name() + "\", " + keys + "}");
+  }
 
   std::vector<double> x;
   std::vector<double> y;
@@ -99,6 +106,42 @@ TEST_P(Library, SlowlySearchesATableAndPredictsByName) {
   EXPECT_THAT(engine::predict(result.json, rows), ElementsAre(DoubleNear(2.5 * std::exp(-7), 1e-15), testing::IsNan()));
   EXPECT_THAT([&] { engine::predict(result.json, std::span(rows).first(1)); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("t (s)")));
+}
+
+TEST_P(Library, SlowlyGivesEachGroupItsConstantAndRefusesANewGroup) {
+  std::vector<double> batch;
+  for (std::size_t row = 0; row < x.size(); ++row) {
+    batch.push_back(std::array{7.0, 12.5, -3.0}[row % 3]);
+    y[row] = std::array{2.0, 5.0, 0.5}[row % 3] * x[row];
+  }
+  const engine::Result result = search({{"batch", batch}, {"x", x}, {"y", y}}, R"("data.group": "batch")");
+  const auto predict = [&](const char* name, const std::vector<double>& groups) {
+    const std::vector<double> tens(groups.size(), 10);
+    return engine::predict(result.json, std::vector<engine::Column>{{"x", tens}, {name, groups}});
+  };
+  EXPECT_THAT(predict("batch", {-3, 12.5, NAN}),
+              ElementsAre(DoubleNear(5, 1e-6), DoubleNear(50, 1e-6), testing::IsNan()));
+  EXPECT_THAT([&] { predict("batch", {7, 8}); }, ThrowsMessage<std::invalid_argument>(HasSubstr(R"(group "8")")));
+  EXPECT_THAT([&] { predict("Batch", {7}); }, ThrowsMessage<std::invalid_argument>(HasSubstr(R"(reads "batch")")));
+}
+
+TEST_P(Library, SlowlyTakesATemplateWithDefinitionsUnitsAndConstraints) {
+  const engine::Result result =
+      search({{"t (s)", x}, {"y (m)", y}},
+             R"json("template": "top*decay(F(t_s))", "definitions": {"decay(u)": "exp(-u)"}, "data.units": "header",
+                    "constraints": {"decreasing": ["t (s)"]})json");
+  EXPECT_THAT(result.json, testing::AllOf(HasSubstr(R"("parts")"), HasSubstr(R"("unit": "m")")));
+  const std::vector<double> zero{0};
+  EXPECT_THAT(engine::predict(result.json, std::vector<engine::Column>{{"t (s)", zero}}),
+              ElementsAre(DoubleNear(2.5, 1e-6)));
+}
+
+TEST_P(Library, SlowlyPredictsAProbabilityOrARate) {
+  // One row in four is 1, whatever the input.
+  for (std::size_t row = 0; row < x.size(); ++row) y[row] = row % 4 == 1 ? 1 : 0;
+  const std::vector<engine::Column> table{{"x", x}, {"y", y}};
+  for (const char* loss : {R"("loss": "logistic")", R"("loss": "poisson")"})
+    EXPECT_THAT(engine::predict(search(table, loss).json, table), testing::Each(DoubleNear(0.25, 0.05))) << loss;
 }
 
 TEST_P(Library, ReturnsAFrontWhenItIsStopped) {

@@ -15,7 +15,8 @@
 
 namespace gpsr::engine {
 
-/// A table's columns have one length. A value that is not finite counts as missing.
+/// A table's columns have one length. A value that is not finite counts as missing. The column of `data.group`
+/// has a number for each group, and a target of yes or no has 1 and 0.
 struct Column {
   std::string name;
   std::span<const double> values;
@@ -38,7 +39,8 @@ struct Hooks {
 };
 
 struct Formula {
-  std::string expression;  ///< Valid in Python and SymPy.
+  /// Valid in Python and SymPy. It names the constants that are each group's own, whose values are in `json`.
+  std::string expression;
   int complexity;
   double mse;
 };
@@ -59,6 +61,8 @@ std::vector<Result> search_targets(std::span<const Column> table, std::string_vi
 
 /// The values of the pick, or of the front's formula of that complexity, on each row. `result_json` may also come
 /// from the command. Inputs are found by name. A value is NaN where an input or the formula is not finite.
+/// Where groups have constants of their own, `table` needs their column, and a group that the search did not see
+/// throws.
 std::vector<double> predict(std::string_view result_json, std::span<const Column> table,
                             std::optional<int> complexity = std::nullopt);
 
