@@ -110,13 +110,15 @@ void interval(const std::string& result, const NamedArrays& columns, std::option
 /// The text of the fit's result.json, and that of `gpsr fit --json`.
 std::pair<std::string, std::string> fit_one(const NamedArrays& columns, const std::string& config_json,
                                             const std::string& formula, const std::vector<std::string>& starts,
-                                            const std::vector<std::string>& limits) {
+                                            const std::vector<std::string>& limits,
+                                            const std::vector<std::string>& per_group) {
   Config config = config_from_text(config_json, {"fit_formula", {}});
-  const FitProblem problem = load_fit_problem(table_of(columns), config.data, formula);
+  const FitProblem problem = load_fit_problem(table_of(columns), config.data, formula, config.definitions);
   config.data = problem.data.config;
   const Start start = parse_start(starts, problem.formula.parameters, "start");
   const Bounds bounds = parse_bounds(limits, problem.formula.parameters, start, "bounds");
-  const auto [outcome, fit] = run_fit(config, problem.data.samples, problem.formula, start, bounds);
+  const std::uint64_t own = parse_per_group(per_group, problem, bounds, "per_group");
+  const auto [outcome, fit] = run_fit(config, problem.data.samples, problem.formula, start, bounds, own);
   const Results results{outcome, problem.data};
   return {result_json(results), fit_json(fit, results)};
 }

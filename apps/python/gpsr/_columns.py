@@ -38,18 +38,37 @@ def split_columns(X: Any) -> list[Any]:  # noqa: ANN401  # Data frames of severa
     return list(np.ma.array(matrix, mask=X.mask).T if np.ma.is_masked(X) else matrix.T)
 
 
-def table_of(columns: Sequence[Any], names: Sequence[str] | None, used: Collection[object] | None = None) -> Table:
+def table_of(
+    columns: Sequence[Any], names: Sequence[str] | None, used: Collection[object] | None = None, group: object = None
+) -> Table:
     """Without names of their own, inputs are x0, x1 and so on. A column that is not `used` may hold anything."""
     names = [f"x{i}" for i in range(len(columns))] if names is None else list(map(str, names))
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"X has several columns called {twice!r}. Give each a name of its own.")
-    wanted = {str(name).strip().lower() for name in (names if used is None else used)}
+    wanted = set(map(folded, names if used is None else used))
     unread = np.full(len(columns[0]), np.nan)
-    return [
-        column_of(name, cells) if name.strip().lower() in wanted else Column(name, unread)
-        for name, cells in zip(names, columns, strict=True)
-    ]
+
+    def read(name: str, cells: Any) -> Column:  # noqa: ANN401
+        if group is not None and folded(name) == folded(group):
+            return label_column(name, cells)
+        return column_of(name, cells) if folded(name) in wanted else Column(name, unread)
+
+    return [read(name, cells) for name, cells in zip(names, columns, strict=True)]
+
+
+def folded(name: object) -> str:
+    """The engine finds a column whatever its case."""
+    return str(name).strip().lower()
+
+
+def label_column(name: str, cells: Any) -> Column:  # noqa: ANN401
+    """Of groups or classes. Long serial numbers go as text, since they differ in digits that a float lacks."""
+    column = column_of(name, cells)
+    if column.cells or not (np.abs(column.values) >= 2**53).any():
+        return column
+    pairs = zip(cells.tolist(), np.isfinite(column.values), strict=True)
+    return column._replace(cells="".join(f"{cell if is_known else ''}\0" for cell, is_known in pairs))
 
 
 def column_of(name: str, cells: Any) -> Column:  # noqa: ANN401

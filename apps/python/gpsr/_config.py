@@ -61,7 +61,19 @@ def config_text(settings: Settings) -> str:
     for key, value in settings.items():
         if isinstance(value, float | np.floating) and not np.isfinite(value):
             raise ValueError(f'config: "{key}" is {value}, which is not finite.')
+    settings = {
+        key: open_ends(value) if str(key).startswith("constraints") else value for key, value in settings.items()
+    }
     return json.dumps(settings, default=plain)
+
+
+def open_ends(value: object) -> object:
+    """JSON has no infinity, so the open end of a range is null."""
+    if isinstance(value, Mapping):
+        return {key: open_ends(member) for key, member in value.items()}
+    if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
+        return value
+    return [None if end == infinity else end for end, infinity in zip(value, (-np.inf, np.inf), strict=True)]
 
 
 def whole(name: str, value: object) -> int:

@@ -7,13 +7,20 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from ._columns import Array, Column, Table, vector_of
+from ._columns import Array, Column, Table, label_column, vector_of
 
 
 def checked_target(y: ArrayLike, inputs: Table) -> Array:
     target: Array = np.ascontiguousarray(column_or_1d(vector_of("y", y), warn=True))
     check_consistent_length(inputs[0].values, target)
     return target
+
+
+def checked_labels(y: ArrayLike, inputs: Table) -> Any:  # noqa: ANN401  # An array of any type.
+    """A vector, with any mask of `y`."""
+    labels = column_or_1d(y, warn=True)
+    check_consistent_length(inputs[0].values, labels)
+    return np.ma.array(labels, mask=np.ma.asanyarray(y).mask.ravel()) if np.ma.is_masked(y) else labels
 
 
 def checked_weights(sample_weight: ArrayLike, rows: int) -> Array:
@@ -51,11 +58,16 @@ def free_name(table: Table, name: str) -> str:
     return name
 
 
-def add_column(table: Table, settings: dict[str, Any], key: str, name: str, values: Array) -> None:
-    settings[key] = settings.get(key) or free_name(table, name)
+def add_column(table: Table, settings: dict[str, Any], key: str, added: Column) -> None:
+    settings[key] = settings.get(key) or free_name(table, added.name)
     if any(column.name == settings[key] for column in table):
         raise ValueError(f'config: "{key}" names a column of X, but fit was given its values separately.')
-    table.append(Column(settings[key], values))
+    table.append(added._replace(name=settings[key]))
+
+
+def target_name(y: object) -> str:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "y"
 
 
 def add_measurements(
@@ -66,14 +78,19 @@ def add_measurements(
     sigma: ArrayLike | None,
 ) -> None:
     """Adds them as columns with names of their own, and sets the keys that name those."""
+    if settings.get("loss") == "logistic":
+        add_target(table, settings, label_column(target_name(y), checked_labels(y, table)))
+    else:
+        add_target(table, settings, Column(target_name(y), checked_target(y, table)))
+    add_weights(table, settings, sample_weight, sigma)
+
+
+def add_target(table: Table, settings: dict[str, Any], target: Column) -> None:
     if np.ndim(names := settings.get("data.target", "")) == 1:
         if len(names) != 1:
             raise ValueError(f'config: "data.target" has {len(names)} names, and y has one column.')
         settings["data.target"] = names[0]
-    target, target_name = checked_target(y, table), getattr(y, "name", None)
-    name = target_name if isinstance(target_name, str) and target_name else "y"
-    add_column(table, settings, "data.target", name, target)
-    add_weights(table, settings, sample_weight, sigma)
+    add_column(table, settings, "data.target", target)
 
 
 def add_weights(
@@ -81,7 +98,7 @@ def add_weights(
 ) -> None:
     rows = len(table[0].values)
     if sample_weight is not None:
-        add_column(table, settings, "data.weights", "sample_weight", checked_weights(sample_weight, rows))
+        add_column(table, settings, "data.weights", Column("sample_weight", checked_weights(sample_weight, rows)))
     if sigma is None:
         return
     if settings.get("data.sigma") is not None:
@@ -89,4 +106,4 @@ def add_weights(
     if np.ndim(sigma) == 0:
         settings["data.sigma"] = sigma
     else:
-        add_column(table, settings, "data.sigma", "sigma_of_y", checked_sigma(sigma, rows))
+        add_column(table, settings, "data.sigma", Column("sigma_of_y", checked_sigma(sigma, rows)))

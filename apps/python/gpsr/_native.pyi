@@ -28,7 +28,7 @@ def interval(
     result: str, table: _Table, complexity: int | None, level: float, lower: _Array, upper: _Array, /
 ) -> None: ...
 def fit_one(
-    table: _Table, config: str, formula: str, starts: Sequence[str], bounds: Sequence[str], /
+    table: _Table, config: str, formula: str, starts: Sequence[str], bounds: Sequence[str], per_group: Sequence[str], /
 ) -> tuple[str, str]:
     """The texts of result.json and of `gpsr fit --json`."""
 

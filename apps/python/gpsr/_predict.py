@@ -19,18 +19,19 @@ WIDTH_OF_95_PERCENT = 2 * 1.959963984540054
 def new_rows(result: dict[str, Any], columns: Sequence[Any], names: Sequence[str] | None) -> Table:
     data = result["config"]["data"]
     inputs = {variable["column"] for variable in result["variables"]}
-    table = table_of(columns, names, [*inputs, data.get("weights"), data.get("sigma")])
+    table = table_of(columns, names, [*inputs, data.get("weights"), data.get("sigma")], data.get("group"))
     if data["missing"] != "drop":
         check_finite([column for column in table if column.name in inputs])
     return table
 
 
-def values_of(result: str, table: Table, complexity: int | None = None) -> Array:
+def values_of(result: str, table: Table, complexity: int | None = None, fallback: str = "NaN") -> Array:
+    """`fallback` is what the caller makes of NaN, for the warning."""
     values = np.empty(len(table[0].values))
     if outside := _native.predict(result, table, complexity, values):
         warnings.warn(outside, stacklevel=3)
     if gaps := np.count_nonzero(np.isnan(values)):
-        message = f"The formula has no finite value on {gaps} of {len(values)} rows, whose predictions are NaN."
+        message = f"The formula has no finite value on {gaps} of {len(values)} rows, whose predictions are {fallback}."
         warnings.warn(message, RuntimeWarning, stacklevel=3)
     return values
 
