@@ -73,7 +73,10 @@ def open_ends(value: object) -> object:
         return {key: open_ends(member) for key, member in value.items()}
     if not isinstance(value, list | tuple | np.ndarray) or len(value) != 2:
         return value
-    return [None if end == infinity else end for end, infinity in zip(value, (-np.inf, np.inf), strict=True)]
+    ends = [None if end == infinity else end for end, infinity in zip(value, (-np.inf, np.inf), strict=True)]
+    if any(isinstance(end, float | np.floating) and not np.isfinite(end) for end in ends):
+        raise ValueError(f'config: "constraints" holds {value}, which is no range such as (0, None).')
+    return ends
 
 
 def whole(name: str, value: object) -> int:

@@ -137,11 +137,13 @@ TEST_P(Library, SlowlyTakesATemplateWithDefinitionsUnitsAndConstraints) {
 }
 
 TEST_P(Library, SlowlyPredictsAProbabilityOrARate) {
-  // One row in four is 1, whatever the input.
+  // One row in four is 1. Without a sine, the input says nothing about which.
   for (std::size_t row = 0; row < x.size(); ++row) y[row] = row % 4 == 1 ? 1 : 0;
   const std::vector<engine::Column> table{{"x", x}, {"y", y}};
-  for (const char* loss : {R"("loss": "logistic")", R"("loss": "poisson")"})
-    EXPECT_THAT(engine::predict(search(table, loss).json, table), testing::Each(DoubleNear(0.25, 0.05))) << loss;
+  for (const std::string loss : {"logistic", "poisson"}) {
+    const engine::Result result = search(table, R"("functions": ["+", "*"], "loss": ")" + loss + "\"");
+    EXPECT_THAT(engine::predict(result.json, table), testing::Each(DoubleNear(0.25, 0.05))) << loss;
+  }
 }
 
 TEST_P(Library, ReturnsAFrontWhenItIsStopped) {

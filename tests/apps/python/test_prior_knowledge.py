@@ -104,6 +104,12 @@ def test_constraints_hold_for_the_whole_front(X, name):
         assert np.diff(curve).min() >= -1e-9
 
 
+@pytest.mark.parametrize("ends", [(0, np.nan), (np.inf, 3)])
+def test_a_range_with_an_impossible_end_is_named(ends):
+    with pytest.raises(ValueError, match="no range"):
+        fitted({"constraints.range": ends}, T[:, None], DECAY)
+
+
 def test_counts_get_a_rate():
     t = np.linspace(0, 6, 200)
     counts = np.random.default_rng(1).poisson(40 * np.exp(-0.5 * t))
