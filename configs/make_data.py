@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-Row = tuple[float, ...]
+Row = tuple[float | str, ...]
 
 
 def pendulum(rng: random.Random) -> Iterator[Row]:
@@ -57,8 +57,38 @@ def uptake(rng: random.Random) -> Iterator[Row]:
         yield concentration, round(100 * reading) if row == 5 else reading, error
 
 
+def batches(rng: random.Random) -> Iterator[Row]:
+    """Five batches of a dye start at different levels, and fade at one rate."""
+    for batch, start in zip("ABCDE", [4.2, 1.6, 7.5, 2.9, 5.8], strict=True):
+        for hours in range(0, 50, 5):
+            yield batch, hours, round(rng.gauss(start * math.exp(-0.045 * hours), 0.03), 3)
+
+
+def trial(rng: random.Random) -> Iterator[Row]:
+    """Whether a patient responds. The log-odds follow the dose for each kilogram."""
+    for _ in range(600):
+        dose, weight = round(rng.uniform(10, 400)), round(rng.uniform(15, 110))
+        yield dose, weight, "yes" if rng.random() < 1 / (1 + math.exp(4 - 1.3 * dose / weight)) else "no"
+
+
+def counter(rng: random.Random) -> Iterator[Row]:
+    """The clicks in a second beside a source that decays."""
+    for minutes in range(120):
+        rate, clicks, seconds = 60 * math.exp(-0.05 * minutes), -1, 0.0
+        while seconds < 1:
+            clicks, seconds = clicks + 1, seconds + rng.expovariate(rate)
+        yield minutes, clicks
+
+
+def fares(rng: random.Random) -> Iterator[Row]:
+    """A fare by distance, with a surcharge past 12 km."""
+    for _ in range(150):
+        km = round(rng.uniform(1, 30), 1)
+        yield km, round(3 + 1.4 * km + 5 * (km > 12.05), 2)
+
+
 def write(path: Path, header: str, rows: Iterator[Row]) -> None:
-    lines = [header, *(",".join(map(repr, row)) for row in rows)]
+    lines = [header, *(",".join(map(str, row)) for row in rows)]
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
@@ -67,6 +97,10 @@ def main(folder: Path) -> None:
     write(folder / "damped.csv", "t,x", damped())
     write(folder / "drag.csv", "speed,radius,density,humidity,force", drag(random.Random(2)))
     write(folder / "uptake.csv", "concentration,rate,error", uptake(random.Random(4)))
+    write(folder / "batches.csv", "batch,hours,level", batches(random.Random(5)))
+    write(folder / "trial.csv", "dose,weight,responds", trial(random.Random(6)))
+    write(folder / "counter.csv", "minutes,clicks", counter(random.Random(7)))
+    write(folder / "fares.csv", "km,fare", fares(random.Random(8)))
     (folder / "outflow.csv").write_text("\n".join(outflow(random.Random(3))) + "\n", encoding="utf-8")
 
 

@@ -182,7 +182,6 @@ struct Breeding {
   /// the ring take an island's last places, and trees from the front those before them. Half of the island is always
   /// left to children, or it would stop evolving.
   GPSR_INLINE TreeView immigrant_for(int tree, int island, Random& random) const {
-    if (generation == 0 && layout.focus >= 0) return {};
     if (generation == 0) return tree < immigrants.starters.trees ? immigrants.starters[tree] : TreeView{};
     const MigrationSettings& migration = variation.migration;
     const int from_end = islands.begin(island + 1) - 1 - tree;
@@ -204,11 +203,7 @@ struct Breeding {
       if (immigrant.size > 0) return {.parent = immigrant};
     }
     Recipe recipe{.member = layout.is_set() ? layout.draw_member(random) : -1};
-    if (generation == 0) {
-      return {.edit = Recipe::kFromScratch,
-              .member = recipe.member,
-              .whole = layout.focus >= 0 ? immigrants.starters[0] : TreeView{}};
-    }
+    if (generation == 0) return {.edit = Recipe::kFromScratch, .member = recipe.member};
     recipe.whole = draw_parent(island, random);
     recipe.parent = layout.member_of(recipe.whole, recipe.member);
     if (recipe.member >= 0 && recipe.member < layout.constants) return recipe;
@@ -216,7 +211,7 @@ struct Breeding {
     if (crosses) {
       const TreeView mate = layout.member_of(draw_parent(island, random), recipe.member);
       // Parts that have been found apart come together whole.
-      const bool is_whole = layout.parts > 1 && layout.focus < 0 && random.chance(kShareOfWholeParts);
+      const bool is_whole = layout.parts > 1 && random.chance(kShareOfWholeParts);
       recipe.graft = is_whole ? Graft{mate, mate.size - 1, recipe.parent.size - 1}
                               : draw_graft(recipe.parent, mate, variation.crossover, random);
     }

@@ -18,8 +18,6 @@ struct PartLayout {
   int constants = 0;
   int parts = 0;
   bool scales = false;
-  /// If it is a part, children differ in that alone, and the first take the others from the first starting tree.
-  int focus = -1;
 
   [[nodiscard]] GPSR_INLINE int members() const { return constants + parts; }
   [[nodiscard]] GPSR_INLINE bool is_set() const { return members() > 0; }
@@ -59,7 +57,6 @@ struct PartLayout {
   /// The one that a child changes. Fitting moves the named constants anyway, so they are seldom drawn anew.
   GPSR_INLINE int draw_member(Random& random) const {
     constexpr double kShareOfConstants = 0.06;
-    if (focus >= 0) return constants + focus;
     const bool is_constant = parts == 0 || (constants > 0 && random.chance(kShareOfConstants));
     return is_constant ? random.below(constants) : constants + random.below(parts);
   }
@@ -108,7 +105,7 @@ class PartJoiner {
         const int own = grammar.complexity(part);
         part.is_invalid |= !grammar.is_allowed(part, own);
         complexity += own - free_nodes;
-        if (layout_.focus < 0 || layout_.focus == i - layout_.constants) nodes += part.size - free_nodes;
+        nodes += part.size - free_nodes;
       }
       child.is_invalid |= part.is_invalid;
       if (!part.is_invalid) child.append(part, part.root());

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 
@@ -19,11 +18,8 @@ namespace {
 using LabelKey = std::pair<double, std::string>;
 
 LabelKey key_of_label(std::string_view cell) {
-  constexpr double kLargestExact = 0x1p53;  // Longer serial numbers differ in digits that a double lacks.
-  double number = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
-  const bool is_number = error == std::errc() && end == cell.data() + cell.size() && std::abs(number) < kLargestExact;
-  return is_number ? LabelKey(number, "") : LabelKey(kInfinity, fold(cell));
+  const std::optional<double> number = number_in_name(cell);
+  return number ? LabelKey(*number, "") : LabelKey(kInfinity, fold(cell));
 }
 
 /// In order, each as it is first spelled. It stops at one past `most`.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/fit/sensitivity.hpp"
+#include "engine/support/strings.hpp"
 
 namespace gpsr {
 namespace {
@@ -190,6 +191,32 @@ class Proposer {
 
 std::vector<Edit> propose_edits(const Expression& expression, const FormulaFitter& fitter, bool may_scale_root) {
   return Proposer(expression, fitter).run(may_scale_root);
+}
+
+std::vector<Expression> occupation_forms(const Expression& expression) {
+  std::vector<Expression> forms;
+  for (int root = 0; root < expression.size(); ++root) {
+    int inner = root;
+    int sums = 0;
+    bool divides = false;
+    while (is_binary(expression[inner].op) && is_among(info(expression[inner].op).name, "+ - * /")) {
+      const int first = expression.first_argument(inner);
+      if (!is_number(expression[first].op) && !is_number(expression[inner - 1].op)) break;
+      sums += static_cast<int>(expression[inner].op == Op::kAdd || expression[inner].op == Op::kSub);
+      divides |= expression[inner].op == Op::kDiv;
+      inner = is_number(expression[first].op) ? inner - 1 : first;
+    }
+    const Op op = expression[inner].op;
+    if (op == Op::kTanh ? sums == 0 : (op != Op::kExp || sums < 2 || !divides)) continue;
+    for (const double sign : {1, -1}) {
+      const Expression rate = Expression::constant(sign * (op == Op::kTanh ? 2 : 1)) * expression.subtree(inner - 1);
+      for (const double term : {-1, 1}) {
+        const Expression divisor = Expression::call(Op::kExp, rate) + Expression::literal(term);
+        forms.push_back(expression.with_subtree(root, Expression::constant(1) / divisor));
+      }
+    }
+  }
+  return forms;
 }
 
 }  // namespace gpsr

@@ -10,6 +10,7 @@
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/finish/description_length.hpp"
+#include "engine/finish/edits.hpp"
 #include "engine/finish/phases.hpp"
 #include "engine/finish/rounding.hpp"
 #include "engine/fit/thresholds.hpp"
@@ -144,6 +145,11 @@ std::optional<Expression> Confirmer::confirm(const Candidate& candidate, Deadlin
   Expression start = context_.translated(candidate);
   if (known_ && known_->first == start) return known_->second;
   std::optional<Expression> result = search(start, deadline);
+  const bool may_rewrite = result && context_.polishes() && context_.algebra().functions.has(Op::kExp);
+  for (const Expression& form : may_rewrite ? occupation_forms(*result) : std::vector<Expression>()) {
+    const auto size = [&](const Expression& own) { return context_.complexity(own) + count_numbers(own); };
+    if (auto other = search(form, deadline); other && size(*other) < size(*result)) result = std::move(other);
+  }
   if (result && !has_passed(deadline)) known_.emplace(std::move(start), *result);
   return result;
 }

@@ -8,6 +8,7 @@
 #include "engine/fit/groups.hpp"
 #include "engine/fit/likelihood.hpp"
 #include "engine/formula/print/text.hpp"
+#include "engine/formula/symbols.hpp"
 
 namespace gpsr {
 namespace {
@@ -34,12 +35,29 @@ std::string Model::named_text(std::vector<std::string> symbols) const {
   return print(named, symbols);
 }
 
+std::vector<std::string> Model::own_names() const {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters) {
+    if (parameter.is_per_group) names.push_back(parameter.name);
+  }
+  return names;
+}
+
+std::vector<std::string> Model::with_own_symbols(std::vector<std::string> symbols) const {
+  const auto is_taken = [&](const std::string& symbol) {
+    return std::ranges::count(symbols, symbol) + std::ranges::count(parameters, symbol, &Parameter::name) > 0;
+  };
+  for (const std::string& name : own_names()) {
+    std::string symbol = name;
+    while (is_reserved(symbol) || (symbol != name && is_taken(symbol))) symbol += '_';
+    symbols.push_back(std::move(symbol));
+  }
+  return symbols;
+}
+
 std::string Model::text(std::vector<std::string> symbols, int digits) const {
   const Expression own = with_own_as_variables(*this, symbols.size());
-  for (const Parameter& parameter : parameters) {
-    if (parameter.is_per_group) symbols.push_back(parameter.name);
-  }
-  return print(own, symbols, digits);
+  return print(own, with_own_symbols(std::move(symbols)), digits);
 }
 
 std::string Model::text_of(const Part& part, int digits) const {

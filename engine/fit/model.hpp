@@ -56,7 +56,11 @@ struct Model {
   [[nodiscard]] std::span<const Parameter> constants() const {
     return std::span(parameters).first(expression.constants().size());
   }
-  /// The expression, with the names of the constants that are each group's own.
+  /// Of the constants that are each group's own.
+  [[nodiscard]] std::vector<std::string> own_names() const;
+  /// These symbols, and then one for each own constant: its name, which gains `_` as a column's does if it is reserved.
+  [[nodiscard]] std::vector<std::string> with_own_symbols(std::vector<std::string> symbols) const;
+  /// The expression, with those for the constants that are each group's own.
   [[nodiscard]] std::string text(std::vector<std::string> symbols, int digits = kAllDigits) const;
   [[nodiscard]] std::string text_of(const Part& part, int digits = kAllDigits) const;
 

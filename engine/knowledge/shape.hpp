@@ -23,6 +23,7 @@ class Shape {
   };
   [[nodiscard]] const Lines& few_lines() const { return few_; }
 
+  [[nodiscard]] const std::vector<Interval>& domain() const { return domain_; }
   [[nodiscard]] Interval range() const { return range_; }
   /// The size of the target, which tolerances are shares of.
   [[nodiscard]] double scale() const { return scale_; }

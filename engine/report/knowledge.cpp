@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/formula/domain/interval.hpp"
+#include "engine/knowledge/shape.hpp"
 #include "engine/report/report.hpp"
 
 namespace gpsr {
@@ -34,10 +35,7 @@ std::string sentence_on_classes(const ReviewedRow& pick, const Samples& samples)
 
 std::string sentence_on_groups(const Model& model, const Groups& groups) {
   if (!groups.is_set()) return "";
-  std::vector<std::string> own;
-  for (const Parameter& constant : model.constants()) {
-    if (constant.is_per_group) own.push_back(constant.name);
-  }
+  const std::vector<std::string> own = model.own_names();
   if (own.empty()) return fmt::format("It is the same for every {}. ", quote(groups.column));
   return fmt::format("Each {} has its own {}. ", quote(groups.column), fmt::join(own, ", "));
 }
@@ -52,30 +50,15 @@ std::string sentence_on_units(const Model& model, const Samples& samples) {
   return clauses.empty() ? "" : fmt::format("Units: {}. ", fmt::join(clauses, ", "));
 }
 
-/// As the constraints look it up: by its exact name first.
-std::size_t constrained_input(const std::string& name, std::span<const Variable> variables) {
-  auto found = std::ranges::find_if(variables, [&](const Variable& v) { return name == v.column || name == v.symbol; });
-  if (found == variables.end()) {
-    found = std::ranges::find(variables, fold(name), [](const Variable& v) {
-      return fold(v.kind == CellKind::kCategory ? v.symbol : v.column);
-    });
-  }
-  return found - variables.begin();
-}
-
 /// Of the inputs that the constraints give one for, and those that the pick reads.
 Html domain_table(const ConstraintsConfig& constraints, const Model& pick, const Samples& samples) {
   std::vector<html::Row> rows;
-  for (std::size_t i = 0; i < samples.variables.size(); ++i) {
-    Interval side = range_of(samples.inputs[i]);
-    bool is_shown = pick.expression.reads(static_cast<int>(i));
-    for (const auto& [name, ends] : constraints.domain) {
-      if (constrained_input(name, samples.variables) != i) continue;
-      side = {std::isinf(ends.low) ? side.low : ends.low, std::isinf(ends.high) ? side.high : ends.high};
-      is_shown = true;
-    }
-    if (is_shown)
-      rows.push_back({samples.variables[i].symbol, fmt::format("{:.6g}", side.low), fmt::format("{:.6g}", side.high)});
+  const std::vector<Interval> domain = Shape(constraints, samples).domain();
+  for (int i = 0; i < std::ssize(domain); ++i) {
+    const auto [low, high] = domain[i];
+    const Interval data = range_of(samples.inputs[i]);
+    if (pick.expression.reads(i) || low != data.low || high != data.high)
+      rows.push_back({samples.variables[i].symbol, fmt::format("{:.6g}", low), fmt::format("{:.6g}", high)});
   }
   const Html rest = rows.size() < samples.variables.size()
                         ? html::tag("p", "Any other input has the range of its data.", "note")

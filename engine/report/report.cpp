@@ -19,9 +19,7 @@ using html::tag;
 Html formula(const FrontRow& row, const Samples& samples) {
   std::vector<std::string> names = mathml_names(samples.variables);
   const Expression expression = with_own_as_variables(row.model, names.size());
-  for (const Parameter& constant : row.model.constants()) {
-    if (constant.is_per_group) names.push_back(constant.name);
-  }
+  std::ranges::move(row.model.own_names(), std::back_inserter(names));
   return Html::raw(wrapping_mathml(expression.with_digits(row.readable_digits), names));
 }
 

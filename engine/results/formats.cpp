@@ -35,14 +35,16 @@ void add_classification(Json& object, const std::string& prefix, const std::opti
   object[prefix + "log_loss"] = figures ? or_null(figures->log_loss) : Json();
 }
 
-void add_structure(Json& object, const Model& model) {
+void add_structure(Json& object, const Model& model, std::span<const Variable> variables) {
   for (const Part& part : model.parts) {
     object["parts"][part.name] = model.text_of(part);
     object["part_arguments"][part.name] = part.arguments;
   }
+  const std::vector<std::string> symbols = model.with_own_symbols(symbols_of(variables));
+  std::size_t next = variables.size();
   for (const Parameter& constant : model.constants()) {
     if (!constant.is_per_group) continue;
-    Json& values = object["per_group"][constant.name];
+    Json& values = object["per_group"][symbols[next++]];
     for (const Model& group : model.groups)
       values.push_back(group.parameters[&constant - model.parameters.data()].value);
   }
@@ -65,7 +67,7 @@ Json row_json(const ReviewedRow& row, const Samples& samples) {
   if (row.weight) object["weight"] = *row.weight;
   object["form"] = row.model.named_text(symbols_of(samples.variables));
   object["parameters"] = parameters_json(row.model, samples);
-  add_structure(object, row.model);
+  add_structure(object, row.model, samples.variables);
   if (row.model.covariance_root.size() != row.model.constants().size()) return object;  // The review failed.
   Json& errors = object["errors"];
   errors["deviation"] = or_null(row.model.deviation);

@@ -70,9 +70,11 @@ Model model_in(const Json& row, std::vector<std::string> symbols, std::size_t gr
   leaves.reserve(symbols.size());
   for (int i = 0; i < std::ssize(symbols); ++i) leaves.push_back(Expression::variable(i));
   std::vector<std::string> names;
+  std::vector<std::size_t> own_places;
   for (const auto& item : row.at("parameters").items()) {
     const std::string name = item.key().substr(0, item.key().find('['));
     if (!names.empty() && name == names.back()) continue;
+    if (name != item.key()) own_places.push_back(names.size());
     leaves.push_back(Expression::parameter(static_cast<int>(names.size()), number_or(item.value().at("value"), kNaN)));
     symbols.push_back(names.emplace_back(name));
   }
@@ -85,9 +87,8 @@ Model model_in(const Json& row, std::vector<std::string> symbols, std::size_t gr
   const Model typical = model;
   for (std::size_t group = 0; !own.empty() && group < groups; ++group) {
     std::vector<double> values = typical.expression.constants();
-    for (const auto& [name, all] : own) {
-      const std::size_t place = std::ranges::find(names, name) - names.begin();
-      if (place < values.size()) values[place] = all[group];
+    for (std::size_t k = 0; k < std::min(own.size(), own_places.size()); ++k) {
+      if (own_places[k] < values.size()) values[own_places[k]] = own[k].values[group];
     }
     Model& member = model.groups.emplace_back(typical);
     member.expression = typical.expression.with_constants(values);
@@ -149,8 +150,11 @@ std::vector<std::string> remarks_on(const Equation& equation, const Json& result
       add_unit("The column " + string_literal(column), entry.at("unit"));
   }
   if (!result.contains("target_unit")) return remarks;
-  for (const OwnConstant& constant : equation.own)
-    add_unit(constant.name, row.at("parameters").at(name_in_group(constant.name, equation.groups.front())).at("unit"));
+  auto constant = equation.own.begin();
+  for (const auto& item : row.at("parameters").items()) {
+    if (constant != equation.own.end() && item.key().ends_with(name_in_group("", equation.groups.front())))
+      add_unit((constant++)->name, item.value().at("unit"));
+  }
   return remarks;
 }
 

@@ -115,10 +115,7 @@ std::string legend_of_pick(const Results& results) {
     text += fmt::format("  {}({}) = {}\n", part.name, fmt::join(part.arguments, ", "),
                         model.text_of(part, results.review.pick().readable_digits));
   if (!samples.classes.empty()) text += fmt::format("  This is the chance of {}.\n", quote(samples.classes.back()));
-  std::vector<std::string> own;
-  for (const Parameter& constant : model.constants()) {
-    if (constant.is_per_group) own.push_back(constant.name);
-  }
+  const std::vector<std::string> own = model.own_names();
   if (!samples.groups.is_set()) return text;
   if (own.empty()) return text + fmt::format("  It is the same for every {}.\n", quote(samples.groups.column));
   return text + fmt::format("  Each {} has its own {}.\n", quote(samples.groups.column), fmt::join(own, ", "));

@@ -13,6 +13,7 @@
 #include "engine/run/reweighing.hpp"
 #include "engine/run/setup.hpp"
 #include "engine/run/side_search.hpp"
+#include "engine/run/suspects.hpp"
 #include "engine/run/watchdog.hpp"
 #include "engine/search/search.hpp"
 
@@ -21,19 +22,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A tree may be exact if its loss is below this share of the variance, plus so many times the rounding error.
-constexpr double kSuspiciousShare = 1e-8;
-constexpr double kTimesRounding = 100;
-
 /// Of the time limit, however long it took to read and prepare the data.
 constexpr double kLeastShareOfSearch = 0.25;
 
 Clock::duration duration_of(double seconds) {
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-}
-
-double suspicious_loss(const SearchPlan& plan) {
-  return kSuspiciousShare * plan.data.variance + kTimesRounding * plan.loss_floor(plan.data.archive_rows);
 }
 
 /// Drives a search to its end. All that concerns the clock and the stop limits is here.
@@ -182,6 +175,7 @@ class Run {
   std::optional<StopReason> advance() {
     std::optional<SideSearches::Finds> finds(std::in_place);
     if (side_searches_.is_due(*search_)) finds = side_searches_.run(*device_, *search_);
+    if (finds && takes_exact_find(*finds)) return StopReason::kExact;
     if (!finds || !search_->advance(finds->trees)) {
       return is_interrupted() ? StopReason::kInterrupt : StopReason::kSeconds;
     }
@@ -204,24 +198,29 @@ class Run {
     return std::nullopt;
   }
 
-  /// Float32 cannot tell a law from a close approximation, so the few trees that come close go to the finisher. The
-  /// answer depends on the archive alone, unless the deadline passes.
+  bool is_exact(const Candidate& candidate) {
+    const std::optional<FrontRow> exact = finisher_.confirm_exact(candidate, deadline_);
+    return exact && (!sample_ || is_exact_on_all(*exact, samples_));
+  }
+
+  /// The answer depends on the archive alone, unless the deadline passes.
   bool has_exact_fit() {
     if (!(search_->least_loss() <= suspicious_loss_)) return false;
-    // Among ever longer approximations a law stands out as a sudden fall, so each suspect must beat the last tenfold.
-    double bar = suspicious_loss_;
     std::set<double> suspects;
-    for (const Member& member : shortlist(search_->archive().hall_of_fame())) {
-      const double loss = member.fit.loss;
-      if (loss > bar) continue;
-      bar = loss / 10;
-      const auto exact =
-          refuted_.contains(loss) ? std::nullopt : finisher_.confirm_exact(candidate_of(member), deadline_);
-      if (exact && (!sample_ || is_exact_on_all(*exact, samples_))) return true;
-      suspects.insert(loss);
+    for (const Member& member : suspects_in(search_->archive(), suspicious_loss_)) {
+      if (!refuted_.contains(member.fit.loss) && is_exact(candidate_of(member))) return true;
+      suspects.insert(member.fit.loss);
     }
     refuted_ = std::move(suspects);
     return false;
+  }
+
+  /// As a guest, a law would tie with its approximations. Only rank 0 can hand one straight to the finish.
+  bool takes_exact_find(const SideSearches::Finds& finds) {
+    if (!plan_.config.stop.exact || plan_.rank.index != 0) return false;
+    const auto exact = std::ranges::find_if(finds.suspects, [&](const Tree& tree) { return is_exact({tree}); });
+    if (exact != finds.suspects.end()) starts_.push_back({*exact});
+    return exact != finds.suspects.end();
   }
 
   /// A run with a counted budget has none, so that its front repeats.

@@ -1,11 +1,13 @@
 // Side searches: short searches from a fresh start, whose best trees join the main one.
 //
 // Which dimensionless groups are the law's own cannot be known, and a law that is plain in one choice of them may be
-// out of reach in another. So with `constants.dimensionless` each side search has other groups. With a template, each
-// looks for one part anew, beside the best that are known of the others.
+// out of reach in another. So with `constants.dimensionless` a side search has other groups, or fewer. With a template,
+// each looks for one part anew, beside the best that are known of the others.
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <random>
 #include <vector>
 
 #include "engine/search/search.hpp"
@@ -23,7 +25,8 @@ class SideSearches {
   [[nodiscard]] bool is_due(Search& main) const;
 
   struct Finds {
-    std::vector<Tree> trees;  ///< For the main search.
+    std::vector<Tree> trees;     ///< For the main search.
+    std::vector<Tree> suspects;  ///< The same, of those that may be exact.
     double evaluations = 0;
   };
 
@@ -31,9 +34,20 @@ class SideSearches {
   [[nodiscard]] std::optional<Finds> run(Device& device, Search& main) const;
 
  private:
-  [[nodiscard]] SearchPlan with_other_groups(std::uint64_t seed) const;
-  [[nodiscard]] std::optional<SearchPlan> for_one_part(std::uint64_t seed, const Search& main) const;
-  [[nodiscard]] std::optional<Tree> in_main_groups(const SearchPlan& side, const Member& member) const;
+  struct Side {
+    SearchPlan plan;
+    /// From a formula of its unscaled columns to what a tree of the main search holds.
+    std::function<Expression(const Expression&)> to_main;
+  };
+
+  [[nodiscard]] Side with_other_groups(Config config) const;
+  // `front` has the most accurate first.
+  [[nodiscard]] std::optional<Side> with_fewer_groups(Config config, std::span<const Member> front,
+                                                      std::mt19937_64& random) const;
+  [[nodiscard]] std::optional<Side> for_one_part(Config config, std::span<const Member> front,
+                                                 std::mt19937_64& random) const;
+  [[nodiscard]] SearchPlan plain_plan(Config config, const Samples& samples) const;
+  [[nodiscard]] const Member& draw_base(std::span<const Member> front, std::mt19937_64& random) const;
 
   const SearchPlan& plan_;
   Samples sample_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
+#include <charconv>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -26,6 +28,14 @@ std::string fold(std::string_view text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
   return folded;
+}
+
+std::optional<double> number_in_name(std::string_view name) {
+  constexpr double kLargestExact = 0x1p53;  // Longer serial numbers differ in digits that a double lacks.
+  double number = 0;
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
+  const bool is_number = error == std::errc() && end == name.data() + name.size() && std::abs(number) < kLargestExact;
+  return is_number ? std::optional(number) : std::nullopt;
 }
 
 bool is_among(std::string_view word, std::string_view words) {

@@ -25,6 +25,9 @@ std::string to_utf8(std::u32string_view codes);
 /// Trimmed, with ASCII letters in lower case.
 std::string fold(std::string_view text);
 
+/// The number that a group's name spells, if any. Such names match by value, and others by their `fold`.
+std::optional<double> number_in_name(std::string_view name);
+
 /// Whether `word` is one of `words`, which has a space between each two.
 bool is_among(std::string_view word, std::string_view words);
 

@@ -27,6 +27,7 @@ TEST(FuzzSeeds, AreAcceptedByTheirReaders) {
   expect_accepted(new_rows, "/tests/fuzz/seeds/new_rows", ".txt");
   expect_accepted(formula, "/tests/fuzz/seeds/formula", ".txt");
   expect_accepted(definitions, "/tests/fuzz/seeds/definitions", ".txt");
+  expect_accepted(outer_form, "/tests/fuzz/seeds/template", ".txt");
   expect_accepted(unit, "/tests/fuzz/seeds/unit", ".txt");
   expect_accepted<std::filesystem::directory_iterator>(config, "/configs", ".json");  // Its folders hold sweeps.
   expect_accepted(checkpoint, "/tests/fixtures", ".bin");

@@ -18,6 +18,7 @@
 #include "engine/formula/definitions.hpp"
 #include "engine/formula/parse.hpp"
 #include "engine/formula/print/text.hpp"
+#include "engine/formula/template.hpp"
 #include "engine/results/checkpoint.hpp"
 #include "engine/search/state.hpp"
 #include "kernels/error.hpp"
@@ -131,6 +132,21 @@ bool definitions(std::string_view bytes) {
       require(node.op != Op::kVariable || node.index < std::ssize(definition.arguments), "a body reads its arguments");
     }
   }
+  return true;
+}
+
+bool outer_form(std::string_view bytes) {
+  static const std::vector<Variable> variables = name_variables(std::vector<std::string>{"a", "b", "T (K)"});
+  static const Definitions known = parse_definitions(
+      std::vector<std::pair<std::string, std::string>>{{"bump(u)", "exp(-u**2)"}, {"mix(u, v, w)", "u*v + (1 - u)*w"}});
+  const std::optional<Template> read = attempt([&] { return parse_template(bytes, variables, known); });
+  if (!read) return false;
+  require(read->functions.size() <= kMaxUnknownFunctions && read->constants.size() <= kMaxNamedConstants,
+          "a template is within the limits");
+  const std::optional<Expression> whole = read->filled(std::vector(read->functions.size(), Expression::variable(0)));
+  require(whole && written_out(*whole, known), "the plainest parts give a tree");
+  for (const Expression::Node& node : whole->nodes())
+    require(node.op != Op::kVariable || node.index < read->inputs, "no call is left");
   return true;
 }
 

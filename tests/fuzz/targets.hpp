@@ -10,6 +10,7 @@ bool table(std::string_view bytes);
 bool new_rows(std::string_view bytes);
 bool formula(std::string_view bytes);
 bool definitions(std::string_view bytes);  ///< On each line, HEAD=FORMULA.
+bool outer_form(std::string_view bytes);   ///< A template.
 bool unit(std::string_view bytes);
 bool config(std::string_view bytes);
 bool checkpoint(std::string_view bytes);

@@ -169,8 +169,9 @@ double reference_rho(Loss loss, double residual) {
 
 std::vector<Loss> all_losses(double threshold) {
   std::vector<Loss> losses;
-  for (const LossInfo& loss : kLosses) {
-    losses.push_back({static_cast<LossKind>(losses.size()), loss.has_threshold ? threshold : 0});
+  for (std::size_t kind = 0; kind < std::size(kLosses); ++kind) {
+    const Loss loss{static_cast<LossKind>(kind), kLosses[kind].has_threshold ? threshold : 0};
+    if (!loss.is_likelihood()) losses.push_back(loss);
   }
   return losses;
 }

@@ -44,7 +44,7 @@ Column noisy_values(const Tree& tree, const Rows& rows, double noise);
 Rows rows_of(const Tree& truth, int count, double noise = 0);
 
 double reference_rho(Loss loss, double residual);
-/// Each of the table, with this threshold if it has one.
+/// Each of the table that is a function of the residual, with this threshold if it has one.
 std::vector<Loss> all_losses(double threshold);
 /// The weighted mean loss of `scale * tree + offset`, or infinity.
 double reference_loss(const Tree& tree, const Rows& rows, int target = 0, double scale = 1, double offset = 0,

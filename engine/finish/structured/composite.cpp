@@ -1,6 +1,7 @@
 #include "engine/finish/structured/composite.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "operators/parts.hpp"
 
@@ -62,6 +63,13 @@ Composite composite_of(const Tree& tree, const Template& form) {
                               : composite.parts.push_back(whole.subtree(root));
   }
   return composite;
+}
+
+Expression members_of(const Composite& composite) {
+  std::vector<Expression> members;
+  std::ranges::transform(composite.named, std::back_inserter(members), Expression::constant);
+  members.insert(members.end(), composite.parts.begin(), composite.parts.end());
+  return std::accumulate(members.begin() + 1, members.end(), members.front());
 }
 
 }  // namespace gpsr

@@ -32,5 +32,7 @@ struct Composite {
 
 /// From a tree that holds the members of a template, as in operators/parts.hpp.
 Composite composite_of(const Tree& tree, const Template& form);
+/// The inverse.
+Expression members_of(const Composite& composite);
 
 }  // namespace gpsr

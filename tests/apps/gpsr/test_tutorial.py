@@ -1,4 +1,4 @@
-"""The tutorial's commands work, and print what it says."""
+"""The commands of the tutorial and of the worked examples work, and print what the pages say."""
 
 import os
 import re
@@ -19,11 +19,11 @@ def pattern_of(line):
     return "^" + ".*".join(map(re.escape, line.split("..."))) + "$"
 
 
-def test_the_tutorial_leads_from_the_raw_file_to_the_law(lab):
+def follow(lab, page):
     (lab.folder / "configs").symlink_to(ROOT / "configs")
     environment = os.environ | {"PATH": f"{Path(GPSR).parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
     options = {"cwd": lab.folder, "env": environment, "encoding": "utf-8", "timeout": PATIENCE}
-    steps = STEP.findall((ROOT / "docs/tutorial.md").read_text(encoding="utf-8"))
+    steps = STEP.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
     assert len(steps) > 4
     for commands, shown in steps:
         done = subprocess.run(["bash", "-ec", commands], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
@@ -31,6 +31,13 @@ def test_the_tutorial_leads_from_the_raw_file_to_the_law(lab):
         for line in shown.splitlines():
             assert re.search(pattern_of(line), done.stdout, re.MULTILINE), done.stdout
 
+
+def test_each_kind_of_knowledge_has_an_example_that_works(lab):
+    follow(lab, "knowledge.md")
+
+
+def test_the_tutorial_leads_from_the_raw_file_to_the_law(lab):
+    follow(lab, "tutorial.md")
     best = lab.result("runs/outflow")["best"]
     level, bore = np.array([0.5, 2]), np.array([15, 24])
     law = 0.61 * np.pi / 4 * bore**2 * np.sqrt(2 * 9.81 * level) / 1000

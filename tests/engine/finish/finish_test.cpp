@@ -384,6 +384,14 @@ TEST(Exact, ALawWithWavesOnAGridIs) {
   }
 }
 
+TEST(Exact, ATanhWhoseOffsetIsUndoneBecomesAnExponential) {
+  EXPECT_EQ(confirmed(samples_of("3/(exp(0.7*x) - 1)", 1, 5), candidate("1/tanh(0.35*x)", 1.5, -1.5)),
+            "3/(exp(0.7*x) - 1)");
+  EXPECT_EQ(confirmed(samples_of("3/(exp(0.7*x) + 1)", 1, 5), candidate("tanh(0.35*x)", -1.5, 1.5)),
+            "3/(exp(0.7*x) + 1)");
+  EXPECT_EQ(confirmed(samples_of("3*tanh(0.7*x)", 1, 5), candidate("tanh(0.7*x)", 3)), "3*tanh(0.7*x)");
+}
+
 TEST(Exact, AFloorOfWholeNumbersLosesItsAlias) {
   EXPECT_EQ(confirmed(samples_of("floor((x + 1)/5)", 1, 100, 100), candidate("floor(1.2*x + 0.3) - x")),
             "floor((x + 1)/5)");

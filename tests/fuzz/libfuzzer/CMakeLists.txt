@@ -18,7 +18,8 @@ set(others
   engine/data/subsample.cpp engine/data/text_columns.cpp kernels/cpu/memory.cpp engine/formula/expression.cpp
   engine/formula/numbers.cpp engine/formula/parse.cpp engine/formula/print/text.cpp engine/formula/reserved.cpp
   engine/formula/symbols.cpp engine/results/checkpoint.cpp engine/search/state.cpp kernels/functions.cpp kernels/tree.cpp
-  engine/data/groups.cpp engine/data/labels.cpp engine/formula/definitions.cpp tests/fuzz/targets.cpp)
+  engine/data/groups.cpp engine/data/labels.cpp engine/formula/definitions.cpp engine/formula/template.cpp
+  tests/fuzz/targets.cpp)
 list(TRANSFORM others PREPEND ${root}/)
 
 add_executable(fuzzer main.cpp ${readers} ${others})

@@ -1,8 +1,5 @@
 #include "engine/formula/print/groups/code.hpp"
 
-#include <charconv>
-#include <cmath>
-
 namespace gpsr {
 
 std::vector<Variable> inputs_and_own(const Equation& equation) {
@@ -16,14 +13,6 @@ std::vector<std::string> symbols_and_group(const Equation& equation) {
   std::vector<std::string> symbols = symbols_of(inputs_and_own(equation));
   if (!equation.own.empty()) symbols.push_back(name_variables({&equation.group_column, 1}).front().symbol);
   return symbols;
-}
-
-std::optional<double> number_in_name(std::string_view name) {
-  constexpr double kLargestExact = 0x1p53;  // Longer serial numbers differ in digits that a double lacks.
-  double number = 0;
-  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
-  const bool is_number = error == std::errc() && end == name.data() + name.size() && std::abs(number) < kLargestExact;
-  return is_number ? std::optional(number) : std::nullopt;
 }
 
 std::vector<std::string> values_in_group(const Equation& equation, std::size_t group,

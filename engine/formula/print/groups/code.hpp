@@ -18,9 +18,6 @@ std::vector<Variable> inputs_and_own(const Equation& equation);
 /// The symbols of those, and last one for the group.
 std::vector<std::string> symbols_and_group(const Equation& equation);
 
-/// The number that a group's name spells, if any. Such names match by value, and others by their `fold`.
-std::optional<double> number_in_name(std::string_view name);
-
 /// A group's own constants.
 std::vector<std::string> values_in_group(const Equation& equation, std::size_t group,
                                          const std::function<std::string(double)>& literal);
