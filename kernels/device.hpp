@@ -41,6 +41,8 @@ class Device {
   [[nodiscard]] virtual std::string name() const = 0;
   /// How many trees it works on at once: threads on a CPU, resident warps on a GPU.
   [[nodiscard]] virtual int concurrency() const = 0;
+  /// As a GPU that drives a display does.
+  [[nodiscard]] virtual bool limits_kernel_time() const { return false; }
   [[nodiscard]] virtual std::size_t free_bytes() const = 0;
   /// The further memory that it takes to run kernels with so much stack a thread.
   [[nodiscard]] virtual std::size_t bytes_for_stacks(std::size_t stack_bytes) const = 0;

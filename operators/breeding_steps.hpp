@@ -112,10 +112,11 @@ struct Breeding {
   /// Returns whether the child is made. The last attempt always makes it.
   [[nodiscard]] GPSR_INLINE bool check(int tree, int attempt) const {
     const int island = islands.of(tree);
-    if (layout.is_set()) return check_parts(tree, island, attempt);
+    // Both ways share it, since a GPU reserves the deepest stack for every thread.
+    TreeBuilder child;
+    if (layout.is_set()) return check_parts(tree, island, attempt, child);
     const Grammar& grammar = grammars[island];
     const TreeView edited = children.trees[tree];
-    TreeBuilder child;
     if (edited.size > 0) variation.canonical_form ? Canonizer(child, grammar).rebuild(edited) : child.load(edited);
     int complexity = grammar.complexity(child);
     if (!grammar.is_allowed(child, complexity)) {
@@ -134,10 +135,9 @@ struct Breeding {
     return grammars + island * (layout.parts > 0 ? layout.parts : 1);
   }
 
-  [[nodiscard]] GPSR_OUTLINE bool check_parts(int tree, int island, int attempt) const {
+  [[nodiscard]] GPSR_OUTLINE bool check_parts(int tree, int island, int attempt, TreeBuilder& child) const {
     const TreeView edited = children.trees[tree];
     const PartJoiner joiner(layout, grammars_of(island));
-    TreeBuilder child;
     TreeBuilder piece;
     int complexity = edited.size > 0 ? joiner.rebuild(edited, variation.canonical_form, child, piece) : 0;
     if (edited.size == 0 || child.is_invalid || child.size > children.trees.bounds.nodes) {

@@ -66,12 +66,12 @@ std::optional<FrontRow> FrontRestorer::restored(const FrontRow& row) const {
     return own[i].op == Op::kLiteral || is_exact_constant ||
            reduced.parameters[own[i].index].kind == Parameter::Kind::kRounded;
   });
-  const Expression whole =
-      simplified(reduction_.restore(found), std::ranges::count(reduced.parameters, true, &Parameter::is_per_group));
+  const Expression raw = reduction_.restore(found);
+  const Expression whole = simplified(raw, std::ranges::count(reduced.parameters, true, &Parameter::is_per_group));
   FrontRow result = context_.front_row(with_groups_of(reduced, whole, symbols_of(context_.samples().variables)));
   // A defined function still counts as one node.
-  result.complexity =
-      std::max(context_.complexity(whole) - std::max(context_.complexity(found) - row.complexity, 0), 1);
+  const int saved = std::max(context_.complexity(found) - row.complexity, 0);
+  result.complexity = std::min(context_.complexity(whole), std::max(context_.complexity(raw) - saved, 1));
   result.weight = row.weight;
   return std::isfinite(result.loss) ? std::optional(std::move(result)) : std::nullopt;
 }

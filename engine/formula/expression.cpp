@@ -50,7 +50,7 @@ Expression Expression::from_tree(const Tree& tree) {
   return Expression(std::move(nodes));
 }
 
-Tree Expression::to_tree() const {
+Tree Expression::to_tree(const OpSet& defined) const {
   Tree tree;
   tree.nodes.reserve(nodes_.size());
   tree.numbers = constants();
@@ -64,7 +64,7 @@ Tree Expression::to_tree() const {
     }
     tree.push(node.op, index);
   }
-  validate(tree, kMaxVariables);
+  validate(tree, kMaxVariables, defined);
   return tree;
 }
 

@@ -38,8 +38,9 @@ class Expression {
 
   /// Nodes that share a number in `tree` each get a copy of it.
   static Expression from_tree(const Tree& tree);
-  /// Its constants are in the order of `constants`. Throws InputError past the limits of a Tree.
-  [[nodiscard]] Tree to_tree() const;
+  /// Its constants are in the order of `constants`. Throws InputError past the limits of a Tree, or on a call of a
+  /// definition that is not among `defined`.
+  [[nodiscard]] Tree to_tree(const OpSet& defined = {}) const;
 
   [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
   [[nodiscard]] const Node& operator[](int i) const { return nodes_[i]; }

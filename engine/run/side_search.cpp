@@ -152,7 +152,6 @@ std::optional<SideSearches::Finds> SideSearches::run(Device& device, Search& mai
   std::mt19937_64 random(plan_.breeder.seed + (static_cast<std::uint64_t>(main.progress().generations) << 20U));
   Config config = plan_.config;
   config.seed = random();
-  config.precision.reset();
   config.limits.size = std::min(config.limits.size, kLeastSize + static_cast<int>(random() % kLeastSize));
   const std::vector<Member> front = front_of_members(main.archive().hall_of_fame());
   Finds finds;
@@ -171,11 +170,13 @@ std::optional<SideSearches::Finds> SideSearches::run(Device& device, Search& mai
   }
   finds.evaluations = search.progress().evaluations * static_cast<double>(side->plan.data.search_rows) /
                       static_cast<double>(plan_.data.search_rows);
+  const OpSet defined = plan_.member_limits(0, false).defined;
   const auto translate = [&](const std::vector<Member>& members, int most_nodes) {
     std::vector<Tree> trees;
     for (const Member& member : members) {
       const Expression guest = side->to_main(on_unscaled_columns(member, side->plan.data.scaling));
-      if (guest.size() <= most_nodes && guest.constants().size() <= kMaxConstants) trees.push_back(guest.to_tree());
+      if (guest.size() <= most_nodes && guest.constants().size() <= kMaxConstants)
+        trees.push_back(guest.to_tree(defined));
     }
     return trees;
   };

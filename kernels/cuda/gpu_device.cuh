@@ -64,7 +64,7 @@ class GpuDevice final : public Device {
   }
 
   /// Whether the driver ends a kernel that runs for some seconds, as it does on a GPU that drives a display.
-  [[nodiscard]] bool limits_kernel_time() const { return limits_kernel_time_; }
+  [[nodiscard]] bool limits_kernel_time() const override { return limits_kernel_time_; }
 
  private:
   void activate() const;

@@ -9,6 +9,7 @@
 #include "solver/cuda/hybrid.cuh"
 #include "solver/cuda/inter.cuh"
 #include "solver/cuda/intra.cuh"
+#include "solver/launch_limits.hpp"
 
 namespace gpsr {
 namespace {
@@ -16,14 +17,6 @@ namespace {
 /// The trees of a default search. The driver reserves a kernel's stack for every thread that the GPU can hold, which
 /// for AnyFit comes to gigabytes.
 using SmallFit = Capacity<40, 20, 20, false>;
-
-// A GPU that drives a display ends any kernel after 2 s or so. There, a launch is given at most so many node
-// evaluations in float32, counted for the largest tree and every pass that it may take. The bounds are meant to hold
-// the smallest GPU that gpsr supports to a fraction of that time.
-constexpr double kMostWorkOfLaunch = 2e10;
-constexpr double kMostWorkOfWarp = 2e8;
-/// Such GPUs are mostly those with few float64 units.
-constexpr double kCostOfFloat64 = 16;
 
 /// The most that one pass of one tree can cost.
 template <class Job>
@@ -45,7 +38,7 @@ template <class Job, class Visit>
 void with_runner(const Device& device, const Task& task, const Visit& visit) {
   Runner runner = task.options.runner;
   double trees = task.most();
-  if (as_gpu(device).limits_kernel_time()) {
+  if (device.limits_kernel_time()) {
     const double whole_job =
         work_of_pass<Job>(task) * Job::most_passes(task.options) * (runner == Runner::kInter ? kWarpSize : 1);
     if (whole_job > kMostWorkOfWarp) runner = Runner::kIntra;

@@ -45,6 +45,8 @@ struct GroupTask {
   double* scratch;
   std::size_t scratch_of_worker;
   int workers;
+  int first_tree;  ///< Of this launch.
+  int end_tree;
 };
 
 namespace groups {
@@ -429,7 +431,7 @@ struct FitGroups {
 
   template <class Threads>
   GPSR_INLINE void operator()(Threads threads, Shared& shared, int worker) const {
-    for (int tree = worker; tree < task.batch.trees; tree += task.workers) {
+    for (int tree = task.first_tree + worker; tree < task.end_tree; tree += task.workers) {
       if (task.subset.actions != nullptr && task.subset.actions[tree] != task.action) continue;
       if (threads.any(is_raised(task.cancel_flag))) return;
       groups::GroupFit(threads, shared, task, tree, task.scratch + worker * task.scratch_of_worker).run();

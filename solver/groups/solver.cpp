@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "solver/groups/fit.hpp"
+#include "solver/launch_limits.hpp"
 
 namespace gpsr {
 namespace {
@@ -20,6 +21,19 @@ Workers workers_for(const Device& device, GroupedDataset::Size size, int trees, 
   const std::size_t scratch = groups::scratch_needed(size.strips, size.groups, std::min(numbers, kMaxConstants) + 2);
   const auto fitting = static_cast<int>(std::max<std::size_t>(kMostScratch / scratch, 1));
   return {std::min({trees, fitting, device.is_gpu() ? kOnGpu : kOnCpu}), scratch};
+}
+
+/// The most trees of a launch on a GPU that limits its time. A pass evaluates each row and adds up its normal
+/// equations, and eliminates each group's block.
+int trees_in_time(const GroupTask& task, std::size_t datasets) {
+  const BatchBounds& bounds = task.batch.bounds;
+  const int parameters = (task.action == Action::kFit ? std::min(bounds.numbers, kMaxConstants) : 0) + 2;
+  const double sums = groups::sums_for(parameters);
+  double pass = 0;
+  for (const GroupedView& data : std::span(task.datasets, datasets))
+    pass = std::max(pass, data.rows * (bounds.nodes + sums) + data.groups * sums * parameters / 3);
+  const double trees = kMostWorkOfLaunch / (kCostOfFloat64 * pass * (task.iterations + 1));
+  return static_cast<int>(std::clamp<double>(trees, 1, task.batch.trees));
 }
 
 }  // namespace
@@ -54,7 +68,11 @@ void GroupSolver::launch(Action action, const Solver::Work& work, const SolverOp
   task.scratch = scratch_.data();
   task.scratch_of_worker = workers.scratch;
   task.workers = workers.count;
-  for_each(device_, workers.count, FitGroups{task});
+  const int slice = device_.limits_kernel_time() ? trees_in_time(task, datasets_.size()) : work.trees.trees;
+  for (; task.first_tree < work.trees.trees; task.first_tree += slice) {
+    task.end_tree = std::min(task.first_tree + slice, work.trees.trees);
+    for_each(device_, workers.count, FitGroups{task});
+  }
 }
 
 void GroupSolver::run(Action action, const Solver::Work& work, const SolverOptions& options) {

@@ -5,6 +5,7 @@
 
 #include "kernels/error.hpp"
 #include "solver/fit_job.hpp"
+#include "solver/groups/solver.hpp"
 #include "solver/host.hpp"
 #include "solver/solver.hpp"
 #include "tests/helpers/reference.hpp"
@@ -192,6 +193,26 @@ TEST(KernelTimeLimit, CutsSlowWavesIntoSlicesThatGiveTheSameBits) {
                  .precision = Precision::kFloat64,
                  .guard = Guard::kNone,
                  .iterations = 1});
+}
+
+TEST(KernelTimeLimit, CutsTheFitsOfGroupsIntoSlicesThatGiveTheSameBits) {
+  const auto fit = [](bool limits_kernel_time) {
+    simt::set_model({.limits_kernel_time = limits_kernel_time});
+    const std::unique_ptr<Device> gpu = open_gpu();
+    const Rows rows = decay_rows(32);
+    const GroupedDataset data(*gpu, {{rows.inputs[0]}, {rows.targets[0]}}, std::vector(32, 0));
+    TreeBatch batch(*gpu, std::vector(7, postfix("c0 x0 *", {1})));
+    Buffer<Fit> fits(*gpu, 7);
+    GroupSolver solver(*gpu, {&data, 1});
+    std::vector<simt::Launch> launches = simt::trace_launches(
+        [&] { solver.run(Action::kFit, {.trees = batch.view(), .fits = fits.data()}, {.iterations = 1000000}); });
+    return TracedFit{results_of(batch.download(), fits.download()), std::move(launches)};
+  };
+  const TracedFit whole = fit(false);
+  const TracedFit sliced = fit(true);
+  EXPECT_EQ(whole.launches.size(), 1);
+  EXPECT_GT(sliced.launches.size(), 1);
+  EXPECT_EQ(sliced.results, whole.results);
 }
 
 TEST(KernelTimeLimit, GivesEachPassOfAVeryLongFitALaunchOfItsOwn) {
