@@ -40,7 +40,7 @@ void number_by(const Table& table, Column& column, std::vector<std::string> labe
   for (const std::string& label : labels) places.emplace(key_of_label(label), places.size());
   std::size_t row = 0;
   set_values(table, column, CellKind::kCategory, std::move(labels), [&](std::string_view cell) {
-    const auto found = places.find(key_of_label(cell));
+    const auto found = is_category(cell) ? places.find(key_of_label(cell)) : places.end();
     if (found == places.end() && is_category(cell)) other(row, cell);
     ++row;
     return found == places.end() ? kNaN : found->second;
@@ -51,6 +51,20 @@ void number_by(const Table& table, Column& column, std::vector<std::string> labe
   number_by(table, column, std::move(labels), [](std::size_t, std::string_view) {});
 }
 
+void warn_of_spellings(Table& table, const Column& column, const std::vector<std::string>& labels) {
+  std::map<LabelKey, std::string_view> spellings;
+  for (const std::string& label : labels) spellings.emplace(key_of_label(label), label);
+  std::vector<std::string> merged;
+  for_cells(column, [&](std::size_t, std::string_view cell) {
+    if (!merged.empty() || !is_category(cell)) return;
+    if (const std::string_view first = spellings.at(key_of_label(cell)); first != cell)
+      merged = {std::string(first), std::string(cell)};
+  });
+  if (merged.empty()) return;
+  table.warnings.push_back(fmt::format("{}: in column {}, {} are one group. If they differ, rename one.", table.file,
+                                       quote(column.name), quote_all(merged, "and")));
+}
+
 }  // namespace
 
 void convert_to_groups(Table& table, Column& column) {
@@ -59,6 +73,7 @@ void convert_to_groups(Table& table, Column& column) {
     throw InputError(fmt::format("{}: data.group is {}, which has more than the limit of {} groups.", table.file,
                                  quote(column.name), kMaxGroups));
   }
+  warn_of_spellings(table, column, labels);
   number_by(table, column, std::move(labels));
 }
 

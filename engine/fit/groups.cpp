@@ -7,7 +7,9 @@
 #include "engine/data/groups.hpp"
 #include "engine/data/statistics.hpp"
 #include "engine/fit/likelihood.hpp"
+#include "engine/fit/optimum.hpp"
 #include "engine/fit/starts.hpp"
+#include "engine/fit/thresholds.hpp"
 
 namespace gpsr {
 namespace {
@@ -26,6 +28,12 @@ Expression own_part(const Expression& expression, std::uint64_t own, std::span<c
         i, is_own(own, places[i]) ? Expression::parameter(place, value) : Expression::literal(value));
   }
   return result;
+}
+
+/// Draws and gradients seldom reach the optimum of a wave or a jump, which take a periodogram or a scan.
+bool is_rugged(const Expression& expression) {
+  const auto is_wave = [](const Expression::Node& node) { return !is_leaf(node.op) && info(node.op).period > 0; };
+  return has_jumps(expression) || std::ranges::any_of(expression.nodes(), is_wave);
 }
 
 }  // namespace
@@ -61,8 +69,8 @@ void GroupFitter::share_where_possible(GroupedFormula& formula, FitOptions optio
   }
 }
 
-void GroupFitter::rescue_worst(GroupedFormula& formula, FitOptions options) {
-  constexpr std::size_t kMostRescued = 24;
+void GroupFitter::rescue_worst(GroupedFormula& formula, FitOptions options, std::size_t most, Deadline deadline) {
+  const std::size_t most_rows = is_rugged(formula.expression) ? 1024 : kRowPadding;
   constexpr std::size_t kStartsOfEachKind = 24;
   constexpr double kLeastGain = 0.01;
   if (formula.own == 0 || !std::isfinite(formula.loss)) return;
@@ -80,17 +88,27 @@ void GroupFitter::rescue_worst(GroupedFormula& formula, FitOptions options) {
   }
   std::ranges::sort(by_loss, std::greater());
   bool has_moved = false;
-  for (const auto& [loss, group] : std::span(by_loss).first(std::min(by_loss.size(), kMostRescued))) {
-    const Samples own = stratified_sample(rows_of(group), rows_of(group).weights, kRowPadding);
+  for (const auto& [loss, group] : std::span(by_loss).first(std::min(by_loss.size(), most))) {
+    if (has_passed(deadline)) break;
+    const Samples own = stratified_sample(rows_of(group), rows_of(group).weights, most_rows);
     const Expression present = own_part(formula.expression, formula.own, values_in(group));
     std::vector<ScoredFormula> starts{{present}};
     StartDrawer drawer(present, own);
     for (const std::size_t other : stratified_rows(by_loss.size(), kStartsOfEachKind))
       starts.push_back({own_part(formula.expression, formula.own, values_in(other))});
     for (std::size_t i = 0; i < kStartsOfEachKind; ++i) starts.push_back({drawer.draw(Start(count_bits(formula.own)))});
-    FormulaFitter(device_, own, own.weights, loss_).fit(starts, {20, 1e-6});
-    const ScoredFormula& best = *std::ranges::min_element(starts, {}, &ScoredFormula::loss);
-    if (is_no_worse(starts.front().loss, best.loss, kLeastGain)) continue;
+    if (is_rugged(present)) {
+      const Start open(count_bits(formula.own));
+      const FitGoal goal{loss_, Bounds(open.size())};
+      if (const auto optimum = OptimumSearch(present, own, goal, 1).anywhere(open))
+        starts.push_back({optimum->expression});
+    }
+    FormulaFitter fitter(device_, own, own.weights, loss_);
+    fitter.fit(starts, {20, 1e-6});
+    const ScoredFormula& lowest = *std::ranges::min_element(starts, {}, &ScoredFormula::loss);
+    const bool gains = !is_no_worse(starts.front().loss, lowest.loss, kLeastGain);
+    if (!gains && !has_jumps(present)) continue;
+    const ScoredFormula best = round_thresholds((gains ? lowest : starts.front()).expression, fitter);
     has_moved = true;
     const std::vector<double> found = best.expression.constants();
     for (std::size_t k = 0, next = 0; k < count; ++k) {
@@ -98,6 +116,20 @@ void GroupFitter::rescue_worst(GroupedFormula& formula, FitOptions options) {
     }
   }
   if (has_moved) fit(formula, 0, options);
+}
+
+void GroupFitter::try_each_as_own(GroupedFormula& formula, FitOptions options, Deadline deadline) {
+  constexpr std::size_t kMostConstants = 6;
+  const std::size_t count = formula.expression.constants().size();
+  if (count > kMostConstants || data_.ids().size() > kMostRescued) return;
+  const Expression start = formula.expression;
+  for (std::size_t k = 0; k < count && !has_passed(deadline); ++k) {
+    GroupedFormula rival{start, std::uint64_t{1} << k};
+    fit(rival, 0, options);
+    for (int round = 0; round < 2; ++round) rescue_worst(rival, options, kMostRescued, deadline);
+    if (std::isfinite(rival.loss)) fit(rival, kAnyConstant, options);
+    if (rival.priced_loss < formula.priced_loss) formula = std::move(rival);
+  }
 }
 
 void GroupFitter::add_groups(Model& model, const GroupedFormula& formula, std::size_t groups) {
@@ -116,6 +148,7 @@ void GroupFitter::add_groups(Model& model, const GroupedFormula& formula, std::s
 GroupedModel fit_groups(Model pooled, const FittedRows& rows, std::uint64_t own, std::uint64_t may_choose) {
   constexpr FitOptions kToOptimum{500, 1e-14};
   constexpr int kRescues = 3;
+  constexpr std::size_t kMostRugged = 1000;
   Samples weighted = rows.samples();
   weighted.weights = rows.objective().weights;
   const std::unique_ptr<Device> device = open_cpu(1);
@@ -125,8 +158,9 @@ GroupedModel fit_groups(Model pooled, const FittedRows& rows, std::uint64_t own,
   if (!std::isfinite(formula.loss)) return {std::move(pooled), false};
   for (int round = 0; round < kRescues; ++round) {
     const double before = formula.loss;
-    fitter.rescue_worst(formula, kToOptimum);
-    if (formula.loss == before) break;
+    fitter.rescue_worst(formula, kToOptimum, is_rugged(formula.expression) ? kMostRugged : GroupFitter::kMostRescued,
+                        {});
+    if (is_no_worse(before, formula.loss, kFittingShare)) break;
   }
   if (may_choose != 0) fitter.share_where_possible(formula, kToOptimum);
   pooled.expression = formula.expression;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/data/samples.hpp"
+#include "engine/fit/deadline.hpp"
 #include "engine/fit/fitter.hpp"
 #include "engine/fit/model.hpp"
 #include "engine/fit/noise.hpp"
@@ -37,8 +38,13 @@ class GroupFitter {
   /// optimum.
   void share_where_possible(GroupedFormula& formula, FitOptions options);
 
-  /// A group may lie far from the typical one. So those that fit worst are tried alone, from other starts.
-  void rescue_worst(GroupedFormula& formula, FitOptions options);
+  /// A group may lie far from the typical one. So the `most` that fit worst are tried alone, from other starts.
+  void rescue_worst(GroupedFormula& formula, FitOptions options, std::size_t most, Deadline deadline);
+  static constexpr std::size_t kMostRescued = 24;
+
+  /// Where groups differ widely in a frequency or a position, no gradient shows it. So if groups and constants are few,
+  /// each constant is tried as the own one, with every group rescued.
+  void try_each_as_own(GroupedFormula& formula, FitOptions options, Deadline deadline);
 
   /// Gives a model of this formula its groups. The rows must have had every group.
   static void add_groups(Model& model, const GroupedFormula& formula, std::size_t groups);

@@ -80,6 +80,11 @@ class TemplateReader {
     if (name.size() > 2 && is_function_name(fold(name)))
       throw BadCall(
           fmt::format("{} would be a function to find. For the known one, write {}", quote(name), fold(name)));
+    if (is_among(name,
+                 "log2 log1p expm1 exp2 asinh acosh atanh atan2 cot coth sech sinc ceil round erfc hypot sigmoid")) {
+      throw BadCall(fmt::format(
+          "gpsr does not know {}. Write it in \"definitions\", or give a function to find another name", quote(name)));
+    }
     if (form_.functions.size() == kMaxUnknownFunctions)
       throw BadCall(fmt::format("a template has at most {} unknown functions", kMaxUnknownFunctions));
     if (arguments.size() > kMaxArguments)

@@ -45,6 +45,39 @@ std::vector<double> centre_of_box(const std::vector<Interval>& box) {
   return point;
 }
 
+/// The roots of the factors of the product at `node`: those above the line, and those below.
+void add_factors(const Expression& expression, int node, std::vector<int>& above, std::vector<int>& below) {
+  const Op op = expression[node].op;
+  if (op != Op::kMul && op != Op::kDiv) return above.push_back(node);
+  add_factors(expression, expression.first_argument(node), above, below);
+  add_factors(expression, node - 1, op == Op::kMul ? above : below, op == Op::kMul ? below : above);
+}
+
+/// With 1 - c/(u + c) for each u/(u + c). Intervals take the two uses of u apart, and would need boxes as small as c.
+Expression with_single_uses(Expression expression) {
+  for (int root = expression.size() - 1; root > 0; --root) {
+    std::vector<int> above;
+    std::vector<int> below;
+    add_factors(expression, root, above, below);
+    for (const int sum : below) {
+      if (expression[sum].op != Op::kAdd) continue;
+      const Expression terms[] = {expression.subtree(expression.first_argument(sum)), expression.subtree(sum - 1)};
+      for (const int factor : above) {
+        const auto* const shared = std::ranges::find(terms, expression.subtree(factor));
+        if (shared == std::end(terms) || is_number(shared->root().op)) continue;
+        const Expression one = Expression::literal(1);
+        // With no division, it is not rewritten in its turn.
+        const Expression ratio =
+            one - terms[shared == terms ? 1 : 0] * Expression::call(Op::kInv, expression.subtree(sum));
+        // The later goes first, so that the other keeps its place.
+        return with_single_uses(sum > factor ? expression.with_subtree(sum, one).with_subtree(factor, ratio)
+                                             : expression.with_subtree(factor, ratio).with_subtree(sum, one));
+      }
+    }
+  }
+  return expression;
+}
+
 /// Halves boxes, each across the side that is longest for its domain, until `holds` on all. Returns one on which it
 /// gave up, if it did.
 std::optional<std::vector<Interval>> undecided_box(const Expression& expression, const std::vector<Interval>& domain,
@@ -159,12 +192,18 @@ bool Shape::keeps_range(const Expression& expression, const std::vector<Interval
 
 Shape::Verdict Shape::prove(const Expression& expression) const {
   if (Verdict sampled = sample(expression); !sampled.holds) return sampled;
+  const Expression other = with_single_uses(expression);
+  const bool has_other = other != expression;
   for (const Trend trend : trends_) {
-    const auto holds = [&](const std::vector<Interval>& box) { return keeps_trend(expression, box, trend); };
+    const auto holds = [&](const std::vector<Interval>& box) {
+      return keeps_trend(expression, box, trend) || (has_other && keeps_trend(other, box, trend));
+    };
     if (expression.reads(trend.input) && undecided_box(expression, domain_, holds)) return {false};
   }
-  const std::optional<std::vector<Interval>> box = undecided_box(
-      expression, domain_, [&](const std::vector<Interval>& own) { return keeps_range(expression, own); });
+  const std::optional<std::vector<Interval>> box =
+      undecided_box(expression, domain_, [&](const std::vector<Interval>& own) {
+        return keeps_range(expression, own) || (has_other && keeps_range(other, own));
+      });
   if (!box) return {};
   Verdict verdict{false, centre_of_box(*box)};
   std::vector<std::vector<double>> columns;

@@ -24,7 +24,7 @@ Export with_group_values(Export result, const Equation& equation) {
     std::vector<std::string> values;
     values.reserve(equation.own.size());
     for (const auto& [name, all] : equation.own) values.push_back(name + " = " + format_number(all[group]));
-    result.notes.push_back(fmt::format("For {}: {}", string_literal(equation.groups[group]), listed(values)));
+    result.notes.push_back(fmt::format("For {}: {}", quote(equation.groups[group]), listed(values)));
   }
   return result;
 }

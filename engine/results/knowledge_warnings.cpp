@@ -75,13 +75,35 @@ void warn_of_constraints(const ReviewedRow& pick, const Outcome& outcome, const 
     warnings.push_back(fmt::format("{} of the {} readings lie outside constraints.range.", outside, rows.rows()));
 }
 
+void warn_of_units(const ReviewedRow& pick, const Outcome& outcome, const Samples& rows,
+                   std::vector<std::string>& warnings) {
+  if (rows.units.empty()) return;
+  const std::span<const Parameter> constants = pick.model.constants();
+  if (!outcome.config.constants.are_dimensionless) {
+    if (const auto open = std::ranges::find(constants, "", &Parameter::unit); open != constants.end())
+      warnings.push_back(fmt::format("No unit of {} makes the formula's units agree.", quote(open->name)));
+    return;
+  }
+  if (pick.r2 && *pick.r2 < -kFittingShare) {
+    warnings.emplace_back(
+        "No consistent formula was found that fits as well as the target's mean. Check data.units, and whether the law "
+        "needs a quantity that is no column.");
+  }
+  for (std::size_t i = 0; i < rows.units.size() && outcome.stopped_by != StopReason::kExact; ++i) {
+    if (rows.units[i].offset == 0) continue;
+    warnings.push_back(
+        fmt::format("{} was counted from absolute zero. If it is a difference of temperatures, give its unit as {}.",
+                    quote(i < rows.variables.size() ? rows.variables[i].column : rows.target_name),
+                    rows.units[i].scale == 1 ? "K" : "degR"));
+  }
+}
+
 void warn_of_likelihood(const ReviewedRow& pick, const Outcome& outcome, const Samples& rows,
                         std::vector<std::string>& warnings) {
   if (pick.classification && pick.classification->accuracy == 1) {
     warnings.emplace_back(
         "The pick separates the two classes perfectly, so the data does not say how steep it is. Its boundary may "
-        "hold, "
-        "but its chances and standard errors do not.");
+        "hold, but its chances and standard errors do not.");
   }
   const double freedom = static_cast<double>(rows.rows()) - static_cast<double>(fitted_values(pick.model));
   if (outcome.config.loss != LossKind::kPoisson || freedom < 1) return;
@@ -106,6 +128,7 @@ std::vector<std::string> knowledge_warnings(const ReviewedRow& pick, const Outco
   std::vector<std::string> warnings;
   if (outcome.stopped_by != StopReason::kFit) warn_of_ids(pick.model, rows, warnings);
   warn_of_constraints(pick, outcome, rows, warnings);
+  warn_of_units(pick, outcome, rows, warnings);
   warn_of_likelihood(pick, outcome, rows, warnings);
   return warnings;
 }

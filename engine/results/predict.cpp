@@ -71,6 +71,15 @@ std::vector<double> NewRows::values() {
   };
   blank(false, "an input is missing or unknown");
   blank(true, "the formula is not finite here");
+  const LossKind loss = model_.mixture.loss;
+  const auto impossible = std::ranges::find_if(
+      values, [&](double value) { return value < 0 || (value > 1 && loss == LossKind::kLogistic); });
+  if (Loss{loss}.is_likelihood() && impossible != values.end()) {
+    table_.warnings.push_back(
+        table_.at(table_.line_of(impossible - values.begin()),
+                  fmt::format("the formula gives {:.6g}, which is no {}, so it does not hold here.", *impossible,
+                              loss == LossKind::kLogistic ? "chance" : "rate")));
+  }
   return values;
 }
 

@@ -99,7 +99,9 @@ std::vector<bool> Table::complete_rows(std::span<const std::size_t> wanted, Miss
     fault = fmt::format("holds {}, whose decimal mark is not that of the other numbers", quote(cell));
     way_out = "Correct it, or set data.decimal";
   } else if (first->kind == CellKind::kNumber && first->texts > first->numbers()) {
-    way_out = first->numbers() > 0 ? way_out + ". Most of its cells are text" : "Choose a column of numbers";
+    way_out = first->numbers() > 0
+                  ? way_out + ". Most of its cells are text"
+                  : R"(Choose a column of numbers, or for a target of two classes set loss to "logistic")";
   } else if (!has_header && !is_missing(cell)) {
     way_out += ", or data.header to the line of the column names";
   } else if (2 * first->missing > rows()) {

@@ -123,8 +123,11 @@ void Assessor::settle(Assessed& assessed, FitOptions options, Deadline deadline)
         round_thresholds(fit_thresholds(formula.expression, *fitter_, scan).expression, *fitter_, scan);
     formula.expression = std::move(placed.expression);
     formula.loss = formula.priced_loss = fitter_->mean(placed.loss);
-  } else if (formula.own != 0) {
-    if (!seems_exact(assessed)) group_fitter_->rescue_worst(formula, options);
+  } else if (group_fitter_ && std::isfinite(assessed.cost)) {
+    if (!seems_exact(assessed)) {
+      group_fitter_->rescue_worst(formula, options, GroupFitter::kMostRescued, deadline);
+      if (structure_.knowledge.outer_form) group_fitter_->try_each_as_own(formula, options, deadline);
+    }
     group_fitter_->share_where_possible(formula, options);
   } else {
     return;
@@ -151,6 +154,9 @@ double Assessor::cost_of(const Composite& composite, const GroupedFormula& formu
     length += DescriptionLength{rows, variables, &structure_.limits}.formula_length(composite.parts[i]);
     numbers += count_numbers(composite.parts[i]);
   }
+  // Counts that vary more than Poisson's law allows set their own noise, as under a quasi-likelihood.
+  if (structure_.loss.kind == LossKind::kPoisson && formula.priced_loss > 1)
+    return weight_ * (1 + std::log(formula.priced_loss)) + length;
   if (is_likelihood) return weight_ * formula.priced_loss + length;
   // A formula with a constant for each row is no evidence, and comes after all others.
   const double freedom = std::max(rows - numbers, 0.0);

@@ -268,8 +268,8 @@ Front StructuredFinisher::finish(std::span<const Candidate> candidates, std::spa
   if (!front.rows.empty()) return front;
   throw InputError(
       structure_.knowledge.shape
-          ? "no formula was found that meets the constraints. Loosen them, narrow constraints.domain, or allow more "
-            "time."
+          ? "no formula was found that is proven to meet the constraints. Loosen them, narrow constraints.domain, or "
+            "allow more time."
           : "no formula was found that has a value on every row. Check the template's logarithms, roots and "
             "divisors, and that it can give a valid mean under the loss.");
 }

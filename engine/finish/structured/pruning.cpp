@@ -160,11 +160,34 @@ std::optional<Assessed> Pruner::rewritten(const Assessed& present) {
   return std::nullopt;
 }
 
+/// In a/(x + b), groups that differ only in b need their own a too, and in a/(x/b + 1) they do not.
+std::optional<Assessed> Pruner::with_fewer_own(const Assessed& present) {
+  if (count_bits(present.formula.own) < 2) return std::nullopt;
+  for (std::size_t p = 0; p < present.composite.parts.size(); ++p) {
+    const Expression& part = present.composite.parts[p];
+    for (int i = 0; i + 1 < part.size() && !has_passed(deadline_); ++i) {
+      if (part[i].op != Op::kAdd && part[i].op != Op::kSub) continue;
+      for (const int term : {part.first_argument(i), i - 1}) {
+        if (part[term].op != Op::kConstant || part[term].value == 0) continue;
+        const bool is_last = term == i - 1;
+        const Expression rest =
+            part.subtree(is_last ? part.first_argument(i) : i - 1) * Expression::constant(1 / part[term].value);
+        const Expression one = Expression::literal(1);
+        const Expression sum = Expression::call(part[i].op, is_last ? rest : one, is_last ? one : rest);
+        Assessed own = assessor_.fit(changed(present.composite, {p, i, part.subtree(term) * sum}), kFinalFit);
+        if (own.cost < present.cost - kLeastSaving) return own;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<Assessed> Pruner::shorten(Assessed start, double most_work) {
   std::vector<Assessed> steps{std::move(start)};
   while (std::isfinite(steps.back().cost) && assessor_.work() <= most_work && !has_passed(deadline_)) {
     std::optional<Assessed> next = edited(steps.back(), most_work);
     if (!next) next = rewritten(steps.back());
+    if (!next) next = with_fewer_own(steps.back());
     if (!next) break;
     steps.push_back(std::move(*next));
   }

@@ -17,7 +17,7 @@ class Pruner {
   /// With each part simplified quickly, and not fitted.
   [[nodiscard]] Composite tidied(Composite composite) const;
 
-  /// `start`, and then ever shorter composites, each of less cost, until the assessor has done `most_work`.
+  /// `start`, and then ever simpler composites, each of less cost, until the assessor has done `most_work`.
   std::vector<Assessed> shorten(Assessed start, double most_work);
 
   /// An exact fit, with short numbers wherever it stays exact.
@@ -37,6 +37,7 @@ class Pruner {
   [[nodiscard]] std::vector<std::vector<double>> arguments_of(const Composite& composite, std::size_t part) const;
   [[nodiscard]] Composite changed(Composite composite, const Change& change) const;
   std::optional<Assessed> rewritten(const Assessed& present);
+  std::optional<Assessed> with_fewer_own(const Assessed& present);
   std::optional<Assessed> edited(const Assessed& present, double most_work);
   Assessed walked(const Assessed& present, const Change& change);
 

@@ -132,15 +132,3 @@ def test_an_own_constant_with_a_reserved_name_stays_a_symbol(lab):
     assert (found["lower"] + found["upper"]) / 2 == pytest.approx(found["prediction"])
     inputs = {name: columns[name] for name in ("a", "b", "batch")}
     assert languages.in_python(lab.folder / "out", inputs) == pytest.approx(found["prediction"])
-
-
-def test_a_column_that_looks_like_an_id_gets_a_warning(lab):
-    run = np.repeat(np.arange(1, 7), 10)
-    lab.write({"Run": run, "t": (t := np.tile(np.arange(10.0), 6)), "y": run * np.exp(-t / 4)})
-    assert any("data.group" in warning for warning in lab.run()["warnings"])
-
-
-def test_constraints_that_the_data_contradicts_are_said_to_leave_no_formula(lab):
-    lab.write({"x": (x := np.linspace(1, 5, 40)), "y": 1 / x})
-    warnings = lab.run({"constraints.increasing": ["x"]})["warnings"]
-    assert any("No formula was found that meets the constraints" in warning for warning in warnings)

@@ -46,6 +46,7 @@ TEST(Template, AMistakeIsNamedAtItsCharacter) {
                                                          {"F(a) + F", "character 8", "F is a function"},
                                                          {"F(a)*sped", "character 6", "Did you mean \"speed\""},
                                                          {"a + F(z)", "character 7", "is no input"},
+                                                         {"k*log2(a)", "character 3", "definitions"},
                                                          {"Exp(a)*k", "character 1", "write exp"},
                                                          {"F(a) + * b", "character 8", "*"}};
   for (const auto& mistake : mistakes) {

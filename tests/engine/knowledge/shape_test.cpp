@@ -59,6 +59,13 @@ TEST(Shape, ProvesTrendsThatNoSingleBoxShows) {
     EXPECT_TRUE(is_proven(formula, constraints)) << formula;
 }
 
+TEST(Shape, ProvesThatASaturatingLawRisesFarBeyondItsConstant) {
+  const ConstraintsConfig constraints{.increasing = {"x0"}, .range = {0, 17}, .domain = {{"x0", {0, 1e6}}}};
+  for (const char* formula : {"8*x0/(2 + x0)/x1", "x0**2/(x1*(x0**2 + 0.1))", "1/(x0 + x1)*x0"})
+    EXPECT_TRUE(is_proven(formula, constraints)) << formula;
+  EXPECT_FALSE(is_proven("8*x0/(x0 + (-0.2))/x1", {.increasing = {"x0"}}));
+}
+
 TEST(Shape, RefusesADipThatSamplesMiss) {
   const ConstraintsConfig constraints{.increasing = {"x0"}, .domain = {{"x0", {0, 60}}}};
   for (const char* formula : {"x0 - 0.01*exp(-1e8*(x0 - 41.2345)**2)", "x0 - 1e-9/(x0 - 17.4321)",
