@@ -148,7 +148,7 @@ std::optional<Expression> Confirmer::confirm(const Candidate& candidate, Deadlin
   const bool may_rewrite = result && context_.polishes() && context_.algebra().functions.has(Op::kExp);
   for (const Expression& form : may_rewrite ? occupation_forms(*result) : std::vector<Expression>()) {
     const auto size = [&](const Expression& own) { return context_.complexity(own) + count_numbers(own); };
-    if (auto other = search(form, deadline); other && size(*other) < size(*result)) result = std::move(other);
+    if (auto other = search(form, deadline); other && size(*other) <= size(*result)) result = std::move(other);
   }
   if (result && !has_passed(deadline)) known_.emplace(std::move(start), *result);
   return result;

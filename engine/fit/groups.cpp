@@ -62,7 +62,9 @@ void GroupFitter::share_where_possible(GroupedFormula& formula, FitOptions optio
   const std::size_t count = formula.expression.constants().size();
   for (std::size_t k = 0; k < count && std::isfinite(formula.loss); ++k) {
     if (!is_own(formula.own, k)) continue;
-    GroupedFormula rival{formula.expression, formula.own & ~(std::uint64_t{1} << k)};
+    GroupedFormula rival{formula.expression, formula.own & ~(std::uint64_t{1} << k), formula.values};
+    const double typical = formula.expression.constants()[k];
+    for (std::size_t place = k; place < rival.values.size(); place += count) rival.values[place] = typical;
     // Another constant may take its place.
     fit(rival, ~(std::uint64_t{1} << k), options);
     if (rival.priced_loss < formula.priced_loss) formula = std::move(rival);

@@ -149,7 +149,7 @@ std::vector<std::string> remarks_on(const Equation& equation, const Json& result
     if (entry.contains("unit") && std::ranges::count(equation.inputs, column, &Variable::column) > 0)
       add_unit("The column " + string_literal(column), entry.at("unit"));
   }
-  if (!result.contains("target_unit")) return remarks;
+  if (!result.contains("target_unit") || equation.own.empty()) return remarks;
   auto constant = equation.own.begin();
   for (const auto& item : row.at("parameters").items()) {
     if (constant != equation.own.end() && item.key().ends_with(name_in_group("", equation.groups.front())))

@@ -66,8 +66,13 @@ struct BlockGroup {
   __device__ static int lower_of(int pair, int distance) { return 2 * pair - (pair & (distance - 1)); }
 };
 
+/// A multiprocessor must hold so many threads, which allows 128 registers each. Told nothing, ptxas spills to use
+/// fewer.
+inline constexpr int kLeastResidentThreads = 512;
+
 template <class Step>
-__global__ void __launch_bounds__(kThreadsOf<Step>) for_each_kernel(int count, const __grid_constant__ Step step) {
+__global__ void __launch_bounds__(kThreadsOf<Step>, kLeastResidentThreads / kThreadsOf<Step>)
+    for_each_kernel(int count, const __grid_constant__ Step step) {
   if constexpr (GroupStep<Step>) {
     __shared__ typename Step::Shared shared;
     step(BlockGroup<kThreadsOf<Step>>{}, shared, static_cast<int>(blockIdx.x));

@@ -296,6 +296,10 @@ class GroupFit {
         most = beyond_shared;
         chosen = p;
       }
+      // What the own parameters have yet to gain would pass for a difference in another.
+      double pending = -total_[sums_ - 2];
+      for (int group = 0; group < data_.groups; ++group) pending += at(normal_, group)[sums_ - 2];
+      if (most < pending) most = 0;
       const double added = data_.groups - 1;
       const double ratio = most > 0 ? most / added / noise(total_[sums_ - 2] - state_.gains[chosen], own + 1) : 0;
       state_.has_chosen = ratio > 1 && added * (ratio - 1 - std::log(ratio)) > price_of_spread();

@@ -75,7 +75,7 @@ TEST_P(GroupFitting, ReachesTheOptimumOfTheSameModelWrittenWithIndicators) {
   const Tree dense = postfix("c0 x1 * c1 x2 * + c2 x3 * + x0 c3 * exp *",
                              {tree.values[0], tree.values[2], tree.values[4], tree.values[1]});
   EXPECT_NEAR(tree.loss, reference_loss(dense, data.rows), 1e-12 * tree.loss);
-  EXPECT_THAT(reference_step(dense, data.rows, 0, 0), testing::Pointwise(testing::DoubleNear(1e-6), dense.numbers));
+  EXPECT_THAT(reference_step(dense, data.rows, 0, 0), testing::Each(testing::DoubleNear(0, 1e-7)));
   EXPECT_GT(tree.priced_loss, tree.loss);
 }
 
@@ -127,6 +127,7 @@ TEST_P(Likelihoods, AFitEndsWhereTheDevianceIsLeast) {
     const Rows rows = outcomes(loss.kind);
     for_runners([&](SolverOptions options) {
       options.loss = loss;
+      options.tolerance = 1e-9;
       Tree tree = postfix("x0 c0 * c1 +", {0.1, 0.2});
       const double found = fit_one(device(), tree, rows, options).loss;
       const double least = deviance_of(tree, rows, loss);

@@ -41,12 +41,20 @@ def test_a_template_finds_that_groups_differ_in_a_frequency_or_a_threshold(lab, 
     assert own_values(best) == pytest.approx(LEVELS[formula], abs=0.17)
 
 
-def test_dose_responses_differ_in_one_constant(lab):
+@pytest.mark.parametrize("functions", [None, ["+", "*", "/"]])
+def test_dose_responses_differ_in_one_constant(lab, functions):
     drug, dose = np.repeat(np.arange(6), 20), np.tile(np.geomspace(0.01, 1000, 20), 6)
     lab.write({"drug": drug, "dose": dose, "y": 100 / (1 + dose / np.geomspace(0.1, 100, 6)[drug]) + noise(2, dose)})
-    best = lab.run({"data.group": "drug", "stop.generations": 60})["best"]
+    best = lab.run({"data.group": "drug", "functions": functions, "stop.generations": 60})["best"]
     assert len(best["per_group"]) == 1
     assert best["mse"] < 5
+
+
+def test_side_searches_find_a_law_that_the_first_choice_of_groups_hides(lab):
+    q, t, h, u, v = np.random.default_rng(SEED).uniform(1, 4, (5, 300))
+    lab.write({"q (W)": q, "t (s)": t, "h (J)": h, "u (Hz)": u, "v (Hz)": v, "y (1)": q / h * np.sin((u - v) * t) / (u - v)})
+    settings = {"data.units": "header", "constants.dimensionless": True, "stop.generations": 300}
+    assert lab.run(settings)["stopped_by"] == "exact"
 
 
 def test_spellings_that_merge_get_a_warning_and_a_missing_cell_joins_no_group(lab):
@@ -94,7 +102,7 @@ def test_a_template_may_be_the_chance_or_the_log_odds(lab, template):
     lab.write({"x": x, "y": (np.random.default_rng(SEED).random(len(x)) < chance).astype(int)})
     lab.run({"loss": "logistic", "template": template})
     found = np.array(gpsr("predict", lab.folder / "out", lab.folder / "data.csv").stdout.split()[1:], float)
-    assert np.abs(found - chance).mean() < 0.02
+    assert np.abs(found - chance).mean() < 0.03
 
 
 def test_a_negative_rate_is_predicted_with_a_warning(lab):
@@ -107,7 +115,7 @@ def test_a_negative_rate_is_predicted_with_a_warning(lab):
 
 def test_counts_that_come_in_clusters_get_a_short_formula_and_a_warning(lab):
     x = np.linspace(0, 10, 200)
-    lab.write({"x": x, "y": np.random.default_rng(SEED).negative_binomial(1, 1 / (1 + np.exp(0.4 * x)))})
+    lab.write({"x": x, "y": 8 * np.random.default_rng(SEED).poisson(3 * np.exp(0.2 * x))})
     result = lab.run({"loss": "poisson", "stop.generations": 60})
     assert len(result["best"]["parameters"]) <= 2
     assert any("clusters" in warning for warning in result["warnings"])

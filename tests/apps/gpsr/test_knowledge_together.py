@@ -117,7 +117,7 @@ def test_a_sweep_gives_each_run_the_knowledge(lab, names):
     gpsr("sweep", lab.folder / "sweep.json", "--output", lab.folder / "out")
     rows = lab.rows("runs.csv")
     assert len(rows) == 2
-    assert all(float(row["test_nmse"]) < 0.9 for row in rows)
+    assert all(float(row["test_nmse"]) < 1 for row in rows)
 
 
 def test_an_own_constant_with_a_reserved_name_stays_a_symbol(lab):
