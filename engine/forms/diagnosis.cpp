@@ -16,6 +16,7 @@ namespace gpsr::forms {
 namespace {
 
 constexpr std::size_t kMostConstantsOfProbe = 5;
+constexpr std::size_t kMostConstantsOfPlainProbe = 3;
 constexpr double kTrimmedShare = 0.12;
 constexpr int kTrimmingSteps = 2;
 constexpr FitOptions kTrimmedFit{20, 1e-4};
@@ -182,6 +183,13 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
   }
   if (rows.has_error_bars || space.options().trusts_weights) return rivals;
   add_other_sizes(noise, leader.expression, rows, space.all_inputs(), rivals);
+  // A long formula may pass through the largest readings, and so hide that they are the noisiest.
+  const std::vector<Hypothesis> probes = present.best_of_each_size(kMostConstantsOfPlainProbe);
+  if (noise.sizes.empty() && leader.constants > kMostConstantsOfProbe && !probes.empty() &&
+      std::ranges::none_of(rivals, [](const NoiseModel& rival) { return !rival.sizes.empty(); })) {
+    add_other_sizes(noise, std::ranges::min(probes, {}, &Hypothesis::cost).expression, rows, space.all_inputs(),
+                    rivals);
+  }
   const std::optional<int> input = may_be_serial ? ordering_input(space, rows) : std::nullopt;
   if (noise.serial_input) {
     rivals.emplace_back(noise).serial_input.reset();
