@@ -112,7 +112,7 @@ class ConfigBuilder {
     const std::vector<std::string> inside = children(name);
     if (name.empty() || inside.empty()) fail(origin, fmt::format("unknown key {}. {}", quote(name), suggest(name)));
     if (name == "constraints" && value.is_null()) {
-      for (const std::string& key : inside) add(name + "." + key, value, origin);
+      for (const std::string& key : inside) add(fmt::format("{}.{}", name, key), value, origin);
     } else if (!value.is_object()) {
       fail(origin, fmt::format("{} must be an object with keys among {}.", quote(name), quote_all(inside, "and")));
     }

@@ -18,6 +18,7 @@ Model with_groups_of(const Model& reduced, const Expression& found, const std::v
   std::vector<std::string> names;
   for (const Parameter& parameter : model.constants()) names.push_back(parameter.name);
   std::vector<Expression> leaves;
+  leaves.reserve(symbols.size());
   for (int i = 0; i < std::ssize(symbols); ++i) leaves.push_back(Expression::variable(i));
   GroupedFormula formula;
   std::vector<std::size_t> sources;

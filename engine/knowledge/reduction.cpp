@@ -183,6 +183,7 @@ Reduction::Reduction(const Samples& samples) : inputs_(static_cast<int>(samples.
 
   const Samples few = stratified_sample(samples, {}, kRowsToChoose);
   std::vector<std::vector<double>> logs;
+  logs.reserve(quantities_.size() + 1);
   for (const Quantity& quantity : quantities_) logs.push_back(evaluate(quantity.expression, few.inputs, few.rows()));
   logs.push_back(few.target);
   for (double& value : logs.back()) value += target_shift_;

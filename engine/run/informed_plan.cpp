@@ -74,6 +74,7 @@ class CompositionBuilder {
 std::vector<std::vector<SampleValues>> argument_values(const SearchPlan& plan) {
   const Template& form = *plan.knowledge.outer_form;
   std::vector<std::vector<double>> columns;
+  columns.reserve(plan.data.inputs.size());
   for (const SampleValues& input : plan.data.inputs)
     columns.emplace_back(std::begin(input.values), std::end(input.values));
   const std::vector<Expression> plainest(form.functions.size(), Expression::variable(0));

@@ -162,13 +162,11 @@ double Assessor::cost_of(const Composite& composite, const GroupedFormula& formu
   const double freedom = std::max(rows - numbers, 0.0);
   if (freedom == 0) return rows * std::log(rows) + length;
   // Exact fits tie, apart from their own constants, whose price is a power of the loss.
-  const double stalled =
-      formula.own == 0 || formula.loss >= rounding_loss_
-          ? std::max(formula.priced_loss, rounding_loss_)
-          : null_loss_ * std::pow(kStalledLoss, 1 - count_bits(formula.own) *
-                                                        static_cast<double>(formula.values.size() /
-                                                                            formula.expression.constants().size()) /
-                                                        rows);
+  double stalled = std::max(formula.priced_loss, rounding_loss_);
+  if (formula.own != 0 && formula.loss < rounding_loss_) {
+    const std::size_t groups = formula.values.size() / formula.expression.constants().size();
+    stalled = null_loss_ * std::pow(kStalledLoss, 1 - count_bits(formula.own) * static_cast<double>(groups) / rows);
+  }
   const double noise = stalled * rows / freedom;
   const double known = rows_.has_error_bars ? rows / weight_ : 0;
   return length +

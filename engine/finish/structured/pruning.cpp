@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/data/statistics.hpp"
+#include "engine/data/subsample.hpp"
 #include "engine/finish/refine.hpp"
 #include "engine/finish/rounding.hpp"
 #include "engine/fit/gauss_newton.hpp"

@@ -52,7 +52,9 @@ def test_dose_responses_differ_in_one_constant(lab, functions):
 
 def test_side_searches_find_a_law_that_the_first_choice_of_groups_hides(lab):
     q, t, h, u, v = np.random.default_rng(SEED).uniform(1, 4, (5, 300))
-    lab.write({"q (W)": q, "t (s)": t, "h (J)": h, "u (Hz)": u, "v (Hz)": v, "y (1)": q / h * np.sin((u - v) * t) / (u - v)})
+    lab.write(
+        {"q (W)": q, "t (s)": t, "h (J)": h, "u (Hz)": u, "v (Hz)": v, "y (1)": q / h * np.sin((u - v) * t) / (u - v)}
+    )
     settings = {"data.units": "header", "constants.dimensionless": True, "stop.generations": 300}
     assert lab.run(settings)["stopped_by"] == "exact"
 

@@ -64,7 +64,9 @@ def test_features_together_give_a_model_that_fits_and_reads_back(lab, names):
     columns, mean, settings = prepare(lab, names)
     result = lab.run(settings)
     for model in result["front"]:
-        assert model["mse"] == pytest.approx(np.mean((as_printed(result, model, columns) - columns["y"]) ** 2), rel=1e-8)
+        assert model["mse"] == pytest.approx(
+            np.mean((as_printed(result, model, columns) - columns["y"]) ** 2), rel=1e-8
+        )
     found = predicted(lab, "--interval", 0.95)
     assert found["prediction"] == pytest.approx(as_printed(result, result["best"], columns), rel=1e-9, abs=1e-12)
     assert np.mean((found["prediction"] - mean) ** 2) < (0.5 if "logistic" in names else 0.25) * np.var(mean)

@@ -30,6 +30,7 @@ Samples scattered_rows(const std::string& law, int rows) {
 
 Samples counted_rows(const std::string& law) {
   std::vector<double> x;
+  x.reserve(90);
   for (int n = 0; n < 90; ++n) x.push_back(n);
   return rows_at(law, std::move(x));
 }
