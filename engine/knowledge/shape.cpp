@@ -78,6 +78,26 @@ Expression with_single_uses(Expression expression) {
   return expression;
 }
 
+/// Along an input in which the formula is monotonic, each extreme lies on a face of the box.
+bool keeps_range(const Expression& expression, const std::vector<Interval>& box, Interval range) {
+  const std::optional<Enclosure> whole = enclose(expression, box);
+  if (!whole) return false;
+  if (whole->value.low >= range.low && whole->value.high <= range.high) return true;
+  std::vector<Interval> least = box;
+  std::vector<Interval> most = box;
+  for (int i = 0; i < std::ssize(box); ++i) {
+    if (!expression.reads(i)) continue;
+    const Interval slope = enclose(expression, box, i).value_or(Enclosure{}).slope;
+    if (slope.low < 0 && slope.high > 0) continue;
+    const Interval low_face{box[i].low, box[i].low};
+    const Interval high_face{box[i].high, box[i].high};
+    least[i] = slope.low >= 0 ? low_face : high_face;
+    most[i] = slope.low >= 0 ? high_face : low_face;
+  }
+  return enclose(expression, least).value_or(Enclosure{}).value.low >= range.low &&
+         enclose(expression, most).value_or(Enclosure{}).value.high <= range.high;
+}
+
 /// Halves boxes, each across the side that is longest for its domain, until `holds` on all. Returns one on which it
 /// gave up, if it did.
 std::optional<std::vector<Interval>> undecided_box(const Expression& expression, const std::vector<Interval>& domain,
@@ -170,26 +190,6 @@ bool Shape::keeps_trend(const Expression& expression, const std::vector<Interval
   return fall <= 0 || fall * (domain_[trend.input].high - domain_[trend.input].low) <= kSlack * scale_;
 }
 
-/// Along an input in which the formula is monotonic, each extreme lies on a face of the box.
-bool Shape::keeps_range(const Expression& expression, const std::vector<Interval>& box) const {
-  const std::optional<Enclosure> whole = enclose(expression, box);
-  if (!whole) return false;
-  if (whole->value.low >= range_.low && whole->value.high <= range_.high) return true;
-  std::vector<Interval> least = box;
-  std::vector<Interval> most = box;
-  for (int i = 0; i < std::ssize(box); ++i) {
-    if (!expression.reads(i)) continue;
-    const Interval slope = enclose(expression, box, i).value_or(Enclosure{}).slope;
-    if (slope.low < 0 && slope.high > 0) continue;
-    const Interval low_face{box[i].low, box[i].low};
-    const Interval high_face{box[i].high, box[i].high};
-    least[i] = slope.low >= 0 ? low_face : high_face;
-    most[i] = slope.low >= 0 ? high_face : low_face;
-  }
-  return enclose(expression, least).value_or(Enclosure{}).value.low >= range_.low &&
-         enclose(expression, most).value_or(Enclosure{}).value.high <= range_.high;
-}
-
 Shape::Verdict Shape::prove(const Expression& expression) const {
   if (Verdict sampled = sample(expression); !sampled.holds) return sampled;
   const Expression other = with_single_uses(expression);
@@ -202,7 +202,12 @@ Shape::Verdict Shape::prove(const Expression& expression) const {
   }
   const std::optional<std::vector<Interval>> box =
       undecided_box(expression, domain_, [&](const std::vector<Interval>& own) {
-        return keeps_range(expression, own) || (has_other && keeps_range(other, own));
+        if (!has_other) return keeps_range(expression, own, range_);
+        // Each end of the range may show in only one of the forms.
+        const auto either = [&](Interval end) {
+          return keeps_range(expression, own, end) || keeps_range(other, own, end);
+        };
+        return either({.low = range_.low}) && either({.high = range_.high});
       });
   if (!box) return {};
   Verdict verdict{false, centre_of_box(*box)};

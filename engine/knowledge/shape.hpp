@@ -48,7 +48,6 @@ class Shape {
   };
 
   [[nodiscard]] Lines lines(int count) const;
-  [[nodiscard]] bool keeps_range(const Expression& expression, const std::vector<Interval>& box) const;
   [[nodiscard]] bool keeps_trend(const Expression& expression, const std::vector<Interval>& box, Trend trend) const;
 
   std::vector<Interval> domain_;
