@@ -154,3 +154,14 @@ def test_both_searches_find_a_plain_law(tmp_path):
     table = subprocess.run([*command, "--seeds", "1"], capture_output=True, text=True, check=True).stdout
     rows = [line.split(" | ") for line in table.splitlines()[2:4]]
     assert [(row[1], row[4]) for row in rows] == [("gpsr", "1"), ("Operon", "1")]
+
+
+@pytest.mark.parametrize("template, is_found", [("F(a)*G(b)", True), ("F(a)*G(c)", False)])
+def test_a_template_counts_only_if_it_predicts_beyond_the_rows(monkeypatch, template, is_found):
+    monkeypatch.syspath_prepend(SCRIPTS)
+    import templates
+
+    monkeypatch.setitem(templates.LAWS, template, lambda a, b, c, d: 2 * a * b)
+    settings = ["template={}", "stop.generations=20"]
+    seconds = templates.seconds_to_law(Path(os.environ["GPSR"]), settings, (template, 1))
+    assert (seconds is not None) == is_found
