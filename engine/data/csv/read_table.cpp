@@ -285,7 +285,8 @@ class TableReader {
     const auto has_it = [&](const NumberedLine& held) {
       return split_cells(held.text, grid_.separator).front() == word;
     };
-    if (std::ranges::count(wanted_.text_names, front.name) > 0) return !is_date_or_time(front.first_text);
+    if (wanted_.every_row && std::ranges::count(wanted_.text_names, front.name) > 0)
+      return !is_date_or_time(front.first_text);
     return std::ranges::any_of(held_, has_it) || front.cells.find(fmt::format("{0}{1}{0}", '\0', word)) != kNotFound;
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 
 #include "engine/data/units/parse.hpp"
@@ -35,13 +36,21 @@ std::string_view unit_in_name(const Table& table, std::string_view name) {
   return name[open] == '(' && is_call_in_name(table, name.substr(0, open), inside) ? "" : inside;
 }
 
-std::string_view unit_in_header(const Table& table, const Column& column) {
-  const std::string_view in_name = unit_in_name(table, column.name);
+/// An East Asian keyboard types the full-width ones.
+std::string with_plain_brackets(std::string text) {
+  for (const auto& [wide, plain] : {std::pair{"（", "("}, {"）", ")"}, {"［", "["}, {"］", "]"}})
+    boost::replace_all(text, wide, plain);
+  return text;
+}
+
+std::string unit_in_header(const Table& table, const Column& column) {
+  std::string in_name(unit_in_name(table, with_plain_brackets(column.name)));
   if (!in_name.empty()) return in_name;
-  const std::string_view cell = column.unit_cell;
+  std::string cell = with_plain_brackets(column.unit_cell);
   if (is_among(cell, "NA N/A n/a")) return {};
   const bool is_bracketed = cell.find_first_of("([") == 0 && cell.find_first_of(")]") == cell.size() - 1;
-  return is_bracketed ? trim(cell.substr(1, cell.size() - 2)) : cell;
+  if (is_bracketed) return std::string(trim(cell.substr(1, cell.size() - 2)));
+  return cell;
 }
 
 /// The unit of the numbers that the reader makes of text.
@@ -95,7 +104,7 @@ class ColumnUnits {
 
   [[nodiscard]] std::optional<Unit> stated(const Column& column) const {
     if (const auto given = given_.find(column.name); given != given_.end()) return given->second;
-    const std::string_view text = is_in_header_ ? unit_in_header(table_, column) : "";
+    const std::string text = is_in_header_ ? unit_in_header(table_, column) : "";
     if (text.empty()) return std::nullopt;
     try {
       return parse_unit(text, noun_of(column));

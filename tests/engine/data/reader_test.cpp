@@ -332,6 +332,16 @@ TEST(Reader, KeepsRowsWhoseLabelsOnlyLookLikeTotals) {
   EXPECT_EQ(read_table(scratch.write("t.csv", "kind,x\npoor,1\naverage,2\n"), {}, wanted).rows(), 2);
 }
 
+TEST(Reader, TakesALastTotalForNoGroupUnlessItsNameRecurs) {
+  const auto groups = [](const std::string& rows) {
+    return load("kind,x,y\n" + rows, {.group = "kind"}).samples.groups.names;
+  };
+  EXPECT_THAT(groups("a,1,2\na,2,4\nb,3,6\nb,4,9\nTotal,10,21\n"), ElementsAre("a", "b"));
+  EXPECT_THAT(groups("1,1,2\n1,2,4\n2,3,6\n2,4,9\nTotal,10,21\n"), ElementsAre("1", "2"));
+  EXPECT_THAT(groups("a,1,2\na,2,4\nmean,3,6\nmean,4,9\n"), ElementsAre("a", "mean"));
+  EXPECT_THAT(groups("mean,3,6\na,1,2\na,2,4\nmean,4,9\n"), testing::UnorderedElementsAre("a", "mean"));
+}
+
 TEST(Reader, FollowsTheConfigOnHeaderSeparatorAndEncoding) {
   EXPECT_THAT(load("1,2\n3,4\n5,6\n", {.format = {.header = 2}}).samples.target, ElementsAre(6));
   EXPECT_EQ(load("1,2\n3,4\n5,6\n", {.format = {.header = 2}}).samples.target_name, "4");

@@ -160,6 +160,10 @@ TEST(ColumnUnits, ComeFromNames) {
   EXPECT_THAT(loaded.summary, HasSubstr(R"x(no unit for "log(m)", "x(t)" or "y", so taken as pure numbers)x"));
 }
 
+TEST(ColumnUnits, MayStandInFullWidthBrackets) {
+  EXPECT_THAT(unit_texts(load_with_units("T （K）,p［kPa］,y (m)\n1,2,3\n2,3,5\n")), ElementsAre("K", "kPa", "m"));
+}
+
 TEST(ColumnUnits, ComeFromARowUnderTheNames) {
   EXPECT_THAT(unit_texts(load_with_units("t,n,v\ns,N/A,km/h\n1,2,3\n2,3,5\n")), ElementsAre("s", "1", "km/h"));
   EXPECT_THAT(unit_texts(load_with_units("t;n;v\ntime;number;speed\ns;1;km/h\n1;2;3\n2;3;5\n", {.is_in_header = true},
