@@ -112,6 +112,17 @@ def test_the_executor_runs_it_as_a_gpu(lab, names):
     assert np.mean((predicted(lab)["prediction"] - mean) ** 2) < 0.5 * np.var(mean)
 
 
+@pytest.mark.parametrize("name", ["units", "template"])
+def test_the_executor_runs_side_searches(lab, name):
+    _, mean, settings = prepare(lab, [name])
+    settings |= {"device": "cuda", "population.size": 32, "stop.generations": 41}  # One is due after 40.
+    alone = lab.run(settings | {"experimental.side_searches": False}, program=(GPSR_SIMT,), output="alone")
+    result = lab.run(settings, program=(GPSR_SIMT,))
+    assert result["device"].startswith("cuda")
+    assert result["evaluations"] > 1.2 * alone["evaluations"]
+    assert np.mean((predicted(lab)["prediction"] - mean) ** 2) < 0.25 * np.var(mean)
+
+
 @pytest.mark.parametrize("names", MANY, ids="-".join)
 def test_a_sweep_gives_each_run_the_knowledge(lab, names):
     settings = prepare(lab, names)[2] | {"data.path": "data.csv", "device": "cpu"}

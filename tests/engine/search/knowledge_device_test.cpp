@@ -6,6 +6,7 @@
 #include "engine/config/load.hpp"
 #include "engine/data/units/parse.hpp"
 #include "engine/formula/evaluate.hpp"
+#include "engine/formula/parse.hpp"
 #include "engine/run/informed_plan.hpp"
 #include "engine/run/setup.hpp"
 #include "engine/search/search.hpp"
@@ -67,6 +68,17 @@ TEST_P(InformedEvolution, ConstraintsKeepTheTreeThatFitsBestFromTheLead) {
   };
   EXPECT_LT(least_share(R"({"constraints": {"decreasing": ["x0"]}})"), 0.1);
   EXPECT_GT(least_share(kConstraints), 0.3);
+}
+
+TEST_P(InformedEvolution, ATreeFromASideSearchTakesTheLeadIfItIsTheLaw) {
+  const std::string formula = "sin(9*x0*x1) + x0/x1";
+  const SearchPlan plan = plan_of("{}", samples_of(formula, 2, 20), device());
+  Search search(device(), plan);
+  ASSERT_TRUE(search.advance());
+  EXPECT_GT(search.least_loss(), 0.01 * plan.data.variance);
+  const Tree law = parse(formula, std::vector<std::string>{"x0", "x1"}).to_tree();
+  ASSERT_TRUE(search.advance({&law, 1}));
+  EXPECT_LT(search.least_loss(), 1e-8 * plan.data.variance);
 }
 
 TEST_P(InformedEvolution, GoesOnFromASavedStateAsIfItHadNeverStopped) {
