@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/fit/sensitivity.hpp"
-#include "engine/support/strings.hpp"
 
 namespace gpsr {
 namespace {
@@ -199,10 +198,10 @@ std::vector<Expression> occupation_forms(const Expression& expression) {
     int inner = root;
     int sums = 0;
     bool divides = false;
-    while (is_binary(expression[inner].op) && is_among(info(expression[inner].op).name, "+ - * /")) {
+    while (is_sum(expression[inner].op) || expression[inner].op == Op::kMul || expression[inner].op == Op::kDiv) {
       const int first = expression.first_argument(inner);
       if (!is_number(expression[first].op) && !is_number(expression[inner - 1].op)) break;
-      sums += static_cast<int>(expression[inner].op == Op::kAdd || expression[inner].op == Op::kSub);
+      sums += static_cast<int>(is_sum(expression[inner].op));
       divides |= expression[inner].op == Op::kDiv;
       inner = is_number(expression[first].op) ? inner - 1 : first;
     }

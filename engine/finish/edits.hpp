@@ -18,8 +18,8 @@ struct Edit {
 /// at which it would vanish. `may_scale_root` allows a new scale and offset on the whole formula.
 std::vector<Edit> propose_edits(const Expression& expression, const FormulaFitter& fitter, bool may_scale_root);
 
-/// Where a tanh(u/2) or an exp(u) meets several numbers, the whole with c/(exp(u) - 1), c/(exp(u) + 1) and the same of
-/// -u in their place. These are Bose's and Fermi's forms, which a search often finds in disguise: 1/tanh(u/2) - 1.
+/// The formula with c/(exp(±u) ± 1) in place of a tanh(u/2) or an exp(u) and the numbers around it. These are the
+/// Bose-Einstein and Fermi-Dirac occupation numbers, which a search often finds in disguise, as in 1/tanh(u/2) - 1.
 std::vector<Expression> occupation_forms(const Expression& expression);
 
 }  // namespace gpsr

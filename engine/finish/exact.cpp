@@ -145,12 +145,14 @@ std::optional<Expression> Confirmer::confirm(const Candidate& candidate, Deadlin
   Expression start = context_.translated(candidate);
   if (known_ && known_->first == start) return known_->second;
   std::optional<Expression> result = search(start, deadline);
-  const bool may_rewrite = result && context_.polishes() && context_.algebra().functions.has(Op::kExp);
-  for (const Expression& form : may_rewrite ? occupation_forms(*result) : std::vector<Expression>()) {
+  if (!result) return result;
+  if (context_.polishes() && context_.algebra().functions.has(Op::kExp)) {
     const auto size = [&](const Expression& own) { return context_.complexity(own) + count_numbers(own); };
-    if (auto other = search(form, deadline); other && size(*other) <= size(*result)) result = std::move(other);
+    for (const Expression& form : occupation_forms(*result)) {
+      if (auto other = search(form, deadline); other && size(*other) <= size(*result)) *result = std::move(*other);
+    }
   }
-  if (result && !has_passed(deadline)) known_.emplace(std::move(start), *result);
+  if (!has_passed(deadline)) known_.emplace(std::move(start), *result);
   return result;
 }
 

@@ -184,11 +184,11 @@ std::vector<NoiseModel> rival_noise_models(const Comparison& present, const Unit
   if (rows.has_error_bars || space.options().trusts_weights) return rivals;
   add_other_sizes(noise, leader.expression, rows, space.all_inputs(), rivals);
   // A long formula may pass through the largest readings, and so hide that they are the noisiest.
-  const std::vector<Hypothesis> probes = present.best_of_each_size(kMostConstantsOfPlainProbe);
-  if (noise.sizes.empty() && leader.constants > kMostConstantsOfProbe && !probes.empty() &&
-      std::ranges::none_of(rivals, [](const NoiseModel& rival) { return !rival.sizes.empty(); })) {
-    add_other_sizes(noise, std::ranges::min(probes, {}, &Hypothesis::cost).expression, rows, space.all_inputs(),
-                    rivals);
+  const auto is_even = [](const NoiseModel& model) { return model.sizes.empty(); };
+  if (is_even(noise) && leader.constants > kMostConstantsOfProbe && std::ranges::all_of(rivals, is_even)) {
+    const std::vector<Hypothesis> probes = present.best_of_each_size(kMostConstantsOfPlainProbe);
+    const auto probe = std::ranges::min_element(probes, {}, &Hypothesis::cost);
+    if (probe != probes.end()) add_other_sizes(noise, probe->expression, rows, space.all_inputs(), rivals);
   }
   const std::optional<int> input = may_be_serial ? ordering_input(space, rows) : std::nullopt;
   if (noise.serial_input) {

@@ -19,14 +19,14 @@ def pattern_of(line):
     return "^" + ".*".join(map(re.escape, line.split("..."))) + "$"
 
 
-def follow(lab, page):
+def follow(lab, page, run="gpsr run "):
     (lab.folder / "configs").symlink_to(ROOT / "configs")
     environment = os.environ | {"PATH": f"{Path(GPSR).parent}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
     options = {"cwd": lab.folder, "env": environment, "encoding": "utf-8", "timeout": PATIENCE}
     steps = STEP.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
     assert len(steps) > 4
     for commands, shown in steps:
-        commands = commands.replace("gpsr run ", "gpsr run --set seed=1 ") if page == "knowledge.md" else commands
+        commands = commands.replace("gpsr run ", run)
         done = subprocess.run(["bash", "-ec", commands], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
         assert done.returncode == (2 if "error: " in shown else 0), done.stdout
         for line in shown.splitlines():
@@ -34,7 +34,7 @@ def follow(lab, page):
 
 
 def test_each_kind_of_knowledge_has_an_example_that_works(lab):
-    follow(lab, "knowledge.md")
+    follow(lab, "knowledge.md", run="gpsr run --set seed=1 ")
 
 
 def test_the_tutorial_leads_from_the_raw_file_to_the_law(lab):
