@@ -33,6 +33,10 @@ target_link_libraries(gpsr_informed PRIVATE gpsr_operators gpsr_solver gpsr_fmt 
 target_compile_options(gpsr_informed PRIVATE -O1)
 target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_informed>)
 
+gpsr_split_off(regression OBJECT search/regression/*.cpp)
+target_link_libraries(gpsr_regression PRIVATE gpsr_operators gpsr_solver)
+target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_regression>)
+
 # Among the rest, the reader would pass the compiler's limit on inlining.
 gpsr_split_off(reader OBJECT data/csv/*.cpp support/encoding.cpp support/lines.cpp support/strings.cpp)
 target_link_libraries(gpsr_reader PRIVATE gpsr_kernels gpsr_fmt ZLIB::ZLIB gpsr_boost_locale gpsr_fast_float)

@@ -52,6 +52,8 @@ class Breeder {
   /// device memory when their turn comes, its kernels do nothing.
   void rank(std::int64_t generation, Population& population, const int* skip = nullptr);
   [[nodiscard]] const Buffer<int>& ranked() const { return order_; }
+  /// In device memory: one for each island, or with a template for each of its parts.
+  [[nodiscard]] const Grammar* grammars() const { return grammars_.data(); }
 
   /// Lists each island's trees by loss alone, in device memory that the next such call reuses.
   const int* order_by_loss(Population& population);

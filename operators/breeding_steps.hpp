@@ -99,9 +99,7 @@ struct Breeding {
     follow(recipe, island, child, piece, random);
     if (recipe.member >= 0)
       PartJoiner(layout, grammars_of(island)).join(recipe.whole, recipe.member, child, piece, random);
-    const BatchBounds& room = children.trees.bounds;
-    if (child.is_invalid || child.size > room.nodes || child.number_count() > room.numbers) child.clear();
-    store(child, tree);
+    store(child, children.trees, tree);
   }
 
   [[nodiscard]] GPSR_INLINE int bin_for_check(int tree) const {
@@ -151,18 +149,11 @@ struct Breeding {
     return true;
   }
 
-  GPSR_INLINE void keep(const TreeBuilder& child, int tree, int complexity, Scaling scaling) const {
-    store(child, tree);
+  GPSR_INLINE void keep(TreeBuilder& child, int tree, int complexity, Scaling scaling) const {
+    store(child, children.trees, tree);
     children.complexity[tree] = complexity;
     children.scaling[tree] = scaling;
     children.fits[tree] = {kInfinity, 1, 0, 0, 0, FitStatus::kNoConstants, false};
-  }
-
-  GPSR_INLINE void store(const TreeBuilder& child, int tree) const {
-    TreeRange& range = children.trees.ranges[tree];
-    range.size = child.size;
-    range.number_count =
-        child.store(children.trees.nodes + range.first_node, children.trees.numbers + range.first_number);
   }
 
   /// The mating pool is never stored: a member is drawn again from its own random stream whenever it is needed.
@@ -201,6 +192,7 @@ struct Breeding {
     if (attempt == 0) {
       const TreeView immigrant = immigrant_for(tree, island, random);
       if (immigrant.size > 0) return {.parent = immigrant};
+      if (const TreeView made = immigrants.allotted.at(tree, islands); made.size > 0) return {.parent = made};
     }
     Recipe recipe{.member = layout.is_set() ? layout.draw_member(random) : -1};
     if (generation == 0) return {.edit = Recipe::kFromScratch, .member = recipe.member};

@@ -106,6 +106,14 @@ class GuidedMutation {
     tree_.replace(at, piece_);
   }
 
+  /// Puts the whole tree through a random curve.
+  GPSR_INLINE void apply_curve() {
+    piece_.clear();
+    piece_.append(tree_, tree_.root());
+    curve();
+    tree_.replace(tree_.root(), piece_);
+  }
+
  private:
   GPSR_INLINE void push(Op op) {
     piece_.is_invalid |= !grammar_.has(op);

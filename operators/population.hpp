@@ -9,6 +9,7 @@
 #include "kernels/buffer.hpp"
 #include "kernels/fit.hpp"
 #include "kernels/tree_batch.hpp"
+#include "operators/islands.hpp"
 
 namespace gpsr {
 
@@ -78,12 +79,53 @@ class Population {
   Buffer<std::byte> bytes_;
 };
 
+/// Gives each island a run of items: the first islands so many each, and the others another number.
+struct Allotment {
+  int first_islands = 0;
+  int of_first = 0;
+  int of_other = 0;
+
+  [[nodiscard]] GPSR_INLINE int island_of(int item) const {
+    const int rest = item - first_islands * of_first;
+    return rest < 0 ? item / of_first : first_islands + rest / of_other;
+  }
+
+  /// The item for the tree that is so far past its island's middle, or -1.
+  [[nodiscard]] GPSR_INLINE int item_for(int island, int place) const {
+    const bool is_first = island < first_islands;
+    if (place < 0 || place >= (is_first ? of_first : of_other)) return -1;
+    return place + (is_first ? island * of_first : first_islands * of_first + (island - first_islands) * of_other);
+  }
+};
+
+/// Children that were made apart from the others. They take the places from their island's middle on.
+struct Allotted {
+  BatchView trees{};
+  Allotment allotment;
+
+  /// Empty if there is none.
+  [[nodiscard]] GPSR_INLINE TreeView at(int tree, Islands islands) const {
+    const int island = islands.of(tree);
+    const int item = allotment.item_for(island, tree - islands.begin(island) - (islands.size(island) + 1) / 2);
+    return item < 0 ? TreeView{} : trees[item];
+  }
+};
+
 /// Trees from elsewhere. Either batch may be empty, and so may any tree.
 struct Immigrants {
   BatchView starters;  ///< They open generation 0.
   BatchView front;     ///< They arrive with the migrants.
   BatchView guests{};  ///< They take the last places of the first island.
+  Allotted allotted{};
 };
+
+/// Into a slot of a population's batch. A tree that is invalid or too large leaves it empty.
+GPSR_INLINE void store(TreeBuilder& tree, const BatchView& batch, int slot) {
+  if (tree.is_invalid || tree.size > batch.bounds.nodes || tree.number_count() > batch.bounds.numbers) tree.clear();
+  TreeRange& range = batch.ranges[slot];
+  range.size = tree.size;
+  range.number_count = tree.store(batch.nodes + range.first_node, batch.numbers + range.first_number);
+}
 
 /// A loss as 38 bits in the same order. An invalid tree's come last.
 GPSR_INLINE std::uint64_t loss_bits(double loss) {

@@ -11,7 +11,7 @@
 namespace gpsr {
 
 /// Keeps apart the streams that one individual uses in one generation.
-enum class Purpose : std::uint8_t { kBreeding, kMatingPool, kFitting, kRanking };
+enum class Purpose : std::uint8_t { kBreeding, kMatingPool, kFitting, kRanking, kRegression };
 
 class Random {
  public:

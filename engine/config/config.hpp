@@ -86,6 +86,7 @@ struct Experimental {
   bool shapes = true;
   bool reweigh = true;
   bool side_searches = true;
+  bool regression = true;
 };
 
 /// Those of `+ - * / square sqrt exp log sin cos` and so on that a config with no `functions` gets.

@@ -120,6 +120,7 @@ std::vector<Key> keys_of(Config& config) {
       {"experimental.shapes", flag(config.experimental.shapes)},
       {"experimental.reweigh", flag(config.experimental.reweigh)},
       {"experimental.side_searches", flag(config.experimental.side_searches)},
+      {"experimental.regression", flag(config.experimental.regression)},
   };
 }
 

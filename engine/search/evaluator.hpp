@@ -30,6 +30,9 @@ class Evaluator {
   void run(Solver& solver, Action action, const PopulationView& population, Subset subset,
            const std::uint8_t* dataset_of, const SolverOptions& options);
 
+  /// Empty with groups.
+  [[nodiscard]] std::span<const Dataset> datasets() const { return datasets_; }
+
  private:
   [[nodiscard]] BatchView write_out(Action action, const BatchView& trees, Subset subset);
   void check_shape(Action action, const BatchView& trees, const PopulationView& population, Subset subset);

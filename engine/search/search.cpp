@@ -51,6 +51,7 @@ Search::Search(Device& device, const SearchPlan& plan)
       schedule_(plan.config.constants.schedule),
       report_(device, 1),
       report_copy_(device, 1) {
+  if (regression::Regressor::is_used(plan)) regressor_.emplace(device, plan, evaluator_.datasets());
   solver_.reserve(solver_footprint(device, plan));
   note_leader();
 }
@@ -61,6 +62,7 @@ Footprint Search::footprint(const Device& device, const SearchPlan& plan) {
   Footprint total = solver_footprint(device, plan) + Breeder::footprint(device, plan.breeder);
   total = total + Evaluator::footprint(device, plan, plan.data.island_rows, trees) + Archive::footprint(device, plan);
   total.bytes += 2 * (Population::bytes_needed(trees, size) + trees);
+  if (regression::Regressor::is_used(plan)) total = total + regression::Regressor::footprint(device, plan);
 #define GPSR_ADD(Step) total = total + load_step<Step>(device);
   GPSR_SEARCH_STEPS(GPSR_ADD)
 #undef GPSR_ADD
@@ -79,11 +81,14 @@ bool Search::advance(std::span<const Tree> guests) {
   device_.mark_time();
 
   const bool takes_front = plan_.explores() || plan_.rank.count > 1;
+  const bool regresses = regressor_ && fit_plan.is_due && generation > 0;
+  const Allotted regressed = regresses ? regressor_->run(generation, parents_, breeder_, stats) : Allotted{};
   breeder_.breed(generation, parents_, children_,
-                 {starting_trees_.view(), takes_front ? archive_.front() : BatchView{}, guest_batch.view()});
+                 {starting_trees_.view(), takes_front ? archive_.front() : BatchView{}, guest_batch.view(), regressed});
   device_.mark_time();
 
-  for_each(device_, islands.trees, ChooseWork{children, fit_plan, plan_.breeder.seed, generation, actions_.data()});
+  const bool fits_all = plan_.config.constants.schedule.trees == FitTrees::kAll;
+  for_each(device_, islands.trees, ChooseWork{children, fit_plan, plan_.breeder.seed, generation, actions_.data(), islands, fits_all ? regressed : Allotted{}});
   solve(Action::kScore, children_, {actions_.data(), islands.trees});
   device_.mark_time();
 

@@ -1,11 +1,13 @@
 // The generation loop's body, and all the state that it works on.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engine/search/archive.hpp"
 #include "engine/search/plan.hpp"
 #include "engine/search/progress.hpp"
+#include "engine/search/regression/regressor.hpp"
 #include "engine/search/schedule.hpp"
 
 namespace gpsr {
@@ -62,6 +64,7 @@ class Search {
   Buffer<std::uint8_t> dataset_of_;
   TreeBatch starting_trees_;
   Breeder breeder_;
+  std::optional<regression::Regressor> regressor_;
   Population parents_;
   Population children_;
   Buffer<Action> actions_;
