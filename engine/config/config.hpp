@@ -66,6 +66,12 @@ struct ConstraintsConfig {
   }
 };
 
+/// Which limits are "auto". Those stand at their least until a search's plan has seen the data.
+struct AutoLimits {
+  bool size = true;
+  bool depth = true;
+};
+
 enum class Pick : std::uint8_t { kEvidence, kValidation, kAccuracy };
 
 struct DeviceChoice {
@@ -87,6 +93,7 @@ struct Experimental {
   bool reweigh = true;
   bool side_searches = true;
   bool regression = true;
+  bool rare_rows = true;
 };
 
 /// Those of `+ - * / square sqrt exp log sin cos` and so on that a config with no `functions` gets.
@@ -99,6 +106,7 @@ struct Config {
   std::optional<std::string> outer_form;  ///< The key `template`.
   ConstraintsConfig constraints;
   Limits limits;
+  AutoLimits auto_limits;
   std::optional<LossKind> loss;          ///< None is "auto": squares, weighted to suit the noise that the data shows.
   std::optional<double> loss_threshold;  ///< Of a robust loss, in the target's units. None is "auto".
   Pick pick = Pick::kEvidence;

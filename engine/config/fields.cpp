@@ -183,6 +183,16 @@ Field whole_or_auto(std::optional<int>& member, Range range) {
                         [range](const Json& value) { return read_whole<int>(value, range, "\"auto\" or "); });
 }
 
+Field whole_or_auto(int& member, bool& is_auto, int least, Range range) {
+  return {[&member, &is_auto, least, range](const Json& value) {
+            std::optional<int> given;
+            whole_or_auto(given, range).read(value);
+            member = given.value_or(least);
+            is_auto = !given;
+          },
+          [&member, &is_auto](Json& out) { out = is_auto ? Json("auto") : Json(member); }};
+}
+
 Field number(double& member, Range range) {
   return {[&member, range](const Json& value) { member = read_number(value, range); },
           [&member](Json& out) { out = member; }};

@@ -42,6 +42,8 @@ Field flag(bool& member);
 Field whole(int& member, Range range);
 /// "auto" is none.
 Field whole_or_auto(std::optional<int>& member, Range range);
+/// The same, where "auto" leaves `member` at `least`.
+Field whole_or_auto(int& member, bool& is_auto, int least, Range range);
 Field number_or_auto(std::optional<double>& member, Range range);
 Field number(double& member, Range range);
 

@@ -42,8 +42,8 @@ std::vector<Key> keys_of(Config& config) {
       {"constraints.decreasing", names(config.constraints.decreasing)},
       {"constraints.range", interval(config.constraints.range)},
       {"constraints.domain", named_intervals(config.constraints.domain)},
-      {"limits.size", whole(config.limits.size, kTreeSize)},
-      {"limits.depth", whole(config.limits.depth, kTreeSize)},
+      {"limits.size", whole_or_auto(config.limits.size, config.auto_limits.size, Limits().size, kTreeSize)},
+      {"limits.depth", whole_or_auto(config.limits.depth, config.auto_limits.depth, Limits().depth, kTreeSize)},
       {"limits.costs", function_costs(config.limits, config.definitions)},
       {"limits.forbid_inside", forbidden_nesting(config.limits, config.definitions)},
       {"loss", choice_or_auto(config.loss, losses)},
@@ -121,6 +121,7 @@ std::vector<Key> keys_of(Config& config) {
       {"experimental.reweigh", flag(config.experimental.reweigh)},
       {"experimental.side_searches", flag(config.experimental.side_searches)},
       {"experimental.regression", flag(config.experimental.regression)},
+      {"experimental.rare_rows", flag(config.experimental.rare_rows)},
   };
 }
 

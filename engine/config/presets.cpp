@@ -15,6 +15,7 @@ void apply_paper_preset(Config& config) {
 
   config.data.search_rows = std::numeric_limits<int>::max();
   config.limits = {.size = 64, .depth = kMaxNodes};
+  config.auto_limits = {.size = false, .depth = false};
   config.population = {.size = 600, .islands = 1};
   config.migration = {.every = 0, .trees = 0};
   config.initialization = {.method = Initialization::kGrow,

@@ -32,6 +32,8 @@ struct Samples {
   Groups groups;
   std::vector<std::string> classes;  ///< Of a target with two values: the names of 0 and of 1.
   std::vector<Unit> units;           ///< Empty, or of each input and last of the target.
+  /// In order, the rows of a rare regime. A subsample takes more than its share of them, and weighs each less for it.
+  std::vector<std::size_t> rare_rows;
 
   [[nodiscard]] std::size_t rows() const { return target.size(); }
   [[nodiscard]] HostColumns columns() const { return {{inputs.begin(), inputs.end()}, {target}, weights}; }

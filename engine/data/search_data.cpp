@@ -48,11 +48,16 @@ ColumnScaling allowed_scaling(const Samples& samples, const SearchDataOptions& o
 Samples with_factors(const Samples& samples, std::span<const double> factors) {
   std::vector<double> weights(factors.begin(), factors.end());
   std::vector<std::size_t> kept;
+  std::vector<std::size_t> rare;
   for (std::size_t row = 0; row < samples.rows(); ++row) {
     if (!samples.weights.empty()) weights[row] *= samples.weights[row];
-    if (factors[row] > 0) kept.push_back(row);
+    if (factors[row] == 0) continue;
+    if (std::ranges::binary_search(samples.rare_rows, row)) rare.push_back(kept.size());
+    kept.push_back(row);
   }
-  return scaled_by(take_rows(samples, weights, kept), {.inputs = std::vector<InputScaling>(samples.inputs.size())});
+  Samples result = scaled_by(take_rows(samples, weights, kept), {.inputs = std::vector<InputScaling>(samples.inputs.size())});
+  result.rare_rows = std::move(rare);
+  return result;
 }
 
 }  // namespace
@@ -70,6 +75,13 @@ SearchData prepare_search_data(const Samples& samples, Objective objective, cons
   return data;
 }
 
+void resample(SearchData& data, const Samples& samples, std::vector<std::size_t> rare_rows) {
+  data.rare_rows = std::move(rare_rows);
+  const std::vector<std::size_t> rows = rows_with_extremes(samples, data.options.archive_rows);
+  data.sample = scaled_by(take_with_rare_rows(samples, data.objective.weights, rows, data.rare_rows), data.scaling);
+  reweigh(data, {});
+}
+
 void reweigh(SearchData& data, std::vector<double> factors) {
   data.factors = std::move(factors);
   const Samples& scaled = data.archive_rows =
@@ -81,6 +93,10 @@ void reweigh(SearchData& data, std::vector<double> factors) {
   if (options.exploring_rows == 0) return;
   if (options.checks_domain) add_domain_check_points(data.island_rows.back());
   data.island_rows.push_back(sample_for_search(scaled, scaled.weights, options.exploring_rows));
+  // There the rare rows count in full, so that they guide a search that has not yet fitted the rest.
+  Samples& few = data.island_rows.back();
+  const double typical = few.rare_rows.empty() ? 0 : quantile(few.weights, 0.5);
+  for (const std::size_t row : few.rare_rows) few.weights[row] = typical;
   const bool is_level = std::ranges::any_of(data.factors, [](double factor) { return factor != 0 && factor != 1; });
   if (options.levels_weights && !is_level) level_weights(data.island_rows.back(), options.is_reduced);
 }

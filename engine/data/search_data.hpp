@@ -26,7 +26,8 @@ struct SearchData {
   Objective objective;  ///< On all rows, before the scaling.
   ColumnScaling scaling;
   SearchDataOptions options;
-  Samples sample;  ///< Before `factors`.
+  std::vector<std::size_t> rare_rows;  ///< Of the whole table, those that the sample has more than its share of.
+  Samples sample;                      ///< Before `factors`.
   /// Empty, or for each row of the sample a factor of its weight that suits the noise. Zero leaves it out.
   std::vector<double> factors;
   Samples archive_rows;
@@ -46,5 +47,8 @@ SearchData prepare_search_data(const Samples& samples, Objective objective, cons
 
 /// Takes the archive's and the islands' rows from the sample again, with these factors.
 void reweigh(SearchData& data, std::vector<double> factors);
+
+/// Draws the sample again from the same table, for these rare rows and with no factors. The scaling stays.
+void resample(SearchData& data, const Samples& samples, std::vector<std::size_t> rare_rows);
 
 }  // namespace gpsr

@@ -30,12 +30,39 @@ std::vector<std::size_t> stratified_rows(std::size_t all, std::size_t most) {
   return rows;
 }
 
+Samples take_with_rare_rows(const Samples& samples, std::span<const double> weights, std::vector<std::size_t> rows,
+                            std::span<const std::size_t> rare) {
+  constexpr std::size_t kRowsOfRareOne = 8;
+  const std::size_t count = rows.size();
+  const std::vector<std::size_t> added = take<std::size_t>(rare, stratified_rows(rare.size(), count / kRowsOfRareOne));
+  if (added.empty() || count == samples.rows()) {
+    Samples taken = take_rows(samples, weights, rows);
+    if (!added.empty()) taken.rare_rows.assign(rare.begin(), rare.end());
+    return taken;
+  }
+  std::erase_if(rows, [&](std::size_t row) { return std::ranges::binary_search(rare, row); });
+  rows = take<std::size_t>(rows, stratified_rows(rows.size(), count - added.size()));
+  // Each stands for its share of its stratum (Horvitz and Thompson 1952).
+  const double factor = static_cast<double>(rare.size() * rows.size()) / static_cast<double>(added.size() * (samples.rows() - rare.size()));
+  rows.insert(rows.end(), added.begin(), added.end());
+  std::ranges::sort(rows);
+  Samples taken = take_rows(samples, weights, rows);
+  taken.weights.resize(rows.size(), 1);
+  for (const std::size_t row : added)
+    taken.weights[taken.rare_rows.emplace_back(std::ranges::lower_bound(rows, row) - rows.begin())] *= factor;
+  return taken;
+}
+
 Samples stratified_sample(const Samples& samples, std::span<const double> weights, std::size_t most) {
-  return take_rows(samples, weights, stratified_rows(samples.rows(), most));
+  return take_with_rare_rows(samples, weights, stratified_rows(samples.rows(), most), samples.rare_rows);
 }
 
 Samples sample_with_extremes(const Samples& samples, std::span<const double> weights, std::size_t most) {
-  if (samples.rows() <= most) return stratified_sample(samples, weights, most);
+  return take_with_rare_rows(samples, weights, rows_with_extremes(samples, most), samples.rare_rows);
+}
+
+std::vector<std::size_t> rows_with_extremes(const Samples& samples, std::size_t most) {
+  if (samples.rows() <= most) return stratified_rows(samples.rows(), most);
   std::set<std::size_t> rows;
   for (const std::vector<double>& column : samples.inputs) {
     if (rows.size() + 2 > most / 2) break;
@@ -45,7 +72,7 @@ Samples sample_with_extremes(const Samples& samples, std::span<const double> wei
   }
   std::mt19937_64 random;
   while (rows.size() < most) rows.insert(random() % samples.rows());
-  return take_rows(samples, weights, std::vector(rows.begin(), rows.end()));
+  return {rows.begin(), rows.end()};
 }
 
 RowSplit split_rows(std::size_t rows, const DataConfig& config) {

@@ -25,6 +25,11 @@ std::vector<std::size_t> stratified_rows(std::size_t all, std::size_t most);
 /// A random sample of which up to half are the extremes of the inputs, so that a formula that is valid on it is nearly
 /// always valid on the rest.
 Samples sample_with_extremes(const Samples& samples, std::span<const double> weights, std::size_t most);
+std::vector<std::size_t> rows_with_extremes(const Samples& samples, std::size_t most);
+
+/// These rows, which are a fair sample, with up to an eighth of them given up for `rare` ones. Both are in order.
+Samples take_with_rare_rows(const Samples& samples, std::span<const double> weights, std::vector<std::size_t> rows,
+                            std::span<const std::size_t> rare);
 
 struct RowSplit {
   std::vector<std::size_t> kept;

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "engine/data/statistics.hpp"
 #include "engine/fit/sensitivity.hpp"
 
 namespace gpsr {
@@ -190,6 +191,22 @@ class Proposer {
 
 std::vector<Edit> propose_edits(const Expression& expression, const FormulaFitter& fitter, bool may_scale_root) {
   return Proposer(expression, fitter).run(may_scale_root);
+}
+
+Expression without_dead_terms(const Expression& start, const Samples& rows, const SimplifyOptions& algebra, double share) {
+  Expression expression = start;
+  const Trace trace(start, rows.inputs, 0, rows.rows());
+  const auto size_of = [&](int node) { return size_quantile(trace.values(node), 0.75); };
+  // From the right, so that the nodes still to come keep their places.
+  for (int node = start.size() - 2; node >= 0; --node) {
+    int above = node + 1;
+    while (above - start[above].length >= node) ++above;
+    const bool is_term = start[above].op == Op::kAdd || start[above].op == Op::kSub;
+    if (!is_term || !(size_of(node) < share * size_of(above))) continue;
+    expression = expression.with_subtree(node, Expression::constant(0));
+    node -= start[node].length - 1;
+  }
+  return expression == start ? start : simplify(expression, algebra);
 }
 
 std::vector<Expression> occupation_forms(const Expression& expression) {

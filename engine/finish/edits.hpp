@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/fit/fitter.hpp"
+#include "engine/formula/simplify/simplify.hpp"
 
 namespace gpsr {
 
@@ -21,5 +22,9 @@ std::vector<Edit> propose_edits(const Expression& expression, const FormulaFitte
 /// The formula with c/(exp(±u) ± 1) in place of a tanh(u/2) or an exp(u) and the numbers around it. These are the
 /// Bose-Einstein and Fermi-Dirac occupation numbers, which a search often finds in disguise, as in 1/tanh(u/2) - 1.
 std::vector<Expression> occupation_forms(const Expression& expression);
+
+/// Less each term that is under this share of its sum on most of the rows. A fit leaves such terms where they are,
+/// or even has them follow rounding errors.
+Expression without_dead_terms(const Expression& start, const Samples& rows, const SimplifyOptions& algebra, double share);
 
 }  // namespace gpsr

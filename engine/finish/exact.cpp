@@ -127,6 +127,14 @@ bool Confirmer::is_exact(const Expression& expression) const {
 }
 
 std::optional<Expression> Confirmer::if_exact(Expression expression, Deadline deadline) {
+  constexpr int kSureDigits = 11;
+  constexpr double kDeadShare = 1e-9;
+  // The other constants may have made up for those terms in their last digits.
+  if (const Expression lean = without_dead_terms(expression, context_.sample(), context_.algebra(), kDeadShare); lean != expression) {
+    for (Expression form : {simplify(lean.with_digits(kSureDigits), context_.algebra()), lean, fitter_.fit(lean, kFinalFit).expression}) {
+      if (is_exact(form)) return form;
+    }
+  }
   if (has_jumps(expression)) {
     const Samples& samples = context_.samples();
     if (!all_rows_)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/finish/edits.hpp"
 #include "engine/finish/rounding.hpp"
 #include "engine/fit/polish.hpp"
 #include "engine/fit/thresholds.hpp"
@@ -16,6 +17,7 @@ constexpr std::size_t kAlternativesInView = 5;
 constexpr double kMostCostOfAlternative = 7;  ///< Odds of about 1 in 1,000.
 constexpr FitOptions kPolishOnManyRows{3, 1e-9};
 constexpr double kCostOfFewerDigits = 1e-10;  ///< As a share of the loss.
+constexpr double kShareLostInRounding = 1e-13;
 constexpr double kShareLeftByLeadingTerm = 1e-4;
 
 /// With no more digits than its loss can tell apart.
@@ -84,6 +86,7 @@ std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter
       expression = context.constant_model();
     } else if (!contender.given &&
                (!has_passed(deadline) || (rows.empty() && fitter.rows() == context.sample().rows()))) {
+      expression = without_dead_terms(expression, context.sample(), context.algebra(), kShareLostInRounding);
       expression = rows.empty() ? rounded_pick(expression, context, fitter, serial, deadline)
                                 : fitter.fit(expression, kRefitOnManyRows).expression;
       expression =

@@ -11,6 +11,7 @@
 #include "engine/fit/sensitivity.hpp"
 #include "engine/fit/serial.hpp"
 #include "engine/forms/outliers.hpp"
+#include "engine/support/knob.hpp"
 
 namespace gpsr::forms {
 namespace {
@@ -98,6 +99,13 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     for (Eigen::Index l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = dot(columns[k], columns[l]);
   }
   double charges = prior + (is_serial_ ? kSerialSurcharge * std::max(prior - kCostOfPlainForm, 0.0) : 0);
+  static const double full = knob("E_ROWS", 500), tail = knob("E_TAIL", 1);
+  if (prior > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
+    double fourths = 0;
+    for (const double r : residuals) fourths += std::pow(r * r / squares, 2);
+    const double effective = tail ? std::min(rows, 3 / fourths) : rows;
+    charges = kCostOfLongestLaw + std::clamp(full / effective, kLeastShareOfExcess, 1.0) * (prior - kCostOfLongestLaw);
+  }
   if (count > 0) {
     const Eigen::LDLT<Eigen::MatrixXd> curvature(gram + variance * Eigen::MatrixXd::Identity(count, count));
     const Eigen::ArrayXd pivots = (curvature.vectorD().array() / variance).max(1.0);
@@ -107,10 +115,6 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     charges += thresholds * (std::log(rows) - kCostOfOpenConstant);
     const Eigen::VectorXd step = curvature.solve(gradient);
     for (Eigen::Index k = 0; k < count; ++k) values[k] -= widths[k] * step[k];
-  }
-  if (charges > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
-    charges = kCostOfLongestLaw +
-              std::clamp(kRowsOfFullCost / rows, kLeastShareOfExcess, 1.0) * (charges - kCostOfLongestLaw);
   }
   cost += charges + squares / variance / 2 + rows * std::log(2 * std::numbers::pi * variance) / 2;
   if (!rows_.has_error_bars) cost += std::log(freedom) / 2;  // From the integral over s.

@@ -6,12 +6,16 @@
 #include <memory>
 #include <set>
 
+#include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/fit/likelihood.hpp"
+#include "engine/forms/additive.hpp"
 #include "engine/forms/coincidence.hpp"
 #include "engine/forms/diagnosis.hpp"
 #include "engine/forms/prior.hpp"
 #include "engine/formula/limits.hpp"
+#include "engine/support/knob.hpp"
+#include "engine/formula/print/text.hpp"
 
 namespace gpsr::forms {
 namespace {
@@ -45,6 +49,16 @@ std::vector<Hypothesis> joined(std::vector<Hypothesis> first, std::vector<Hypoth
   return first;
 }
 
+/// Noise in proportion to a formula, and larger than it, would turn the formula into a model of the scatter alone.
+double cost_with_noise(const Comparison& comparison, const Samples& rows) {
+  const NoiseModel& noise = comparison.noise();
+  if (noise.sizes.empty()) return comparison.least_cost();
+  std::vector<double> residuals = residuals_of(comparison.best(1).front().expression, rows);
+  for (const std::size_t row : noise.outliers) residuals[row] = 0;
+  const double share = RowMean(rows.rows(), {})([&](std::size_t row) { return std::pow(residuals[row] / noise.sizes[row], 2); });
+  return share < knob("E_PROP", 1) ? comparison.least_cost() : kInfinity;
+}
+
 class Selector {
  public:
   Selector(const Samples& samples, std::span<const double> weights, std::span<const Expression> formulas,
@@ -60,15 +74,22 @@ class Selector {
       if (std::ranges::count(starts_, whole->key, &Hypothesis::key) == 0) starts_.push_back(*whole);
       if (!given) return;
     }
-    normalize(form, space_.axes());
-    Hypothesis written{.form = form, .is_as_written = true, .given = given, .expression = space_.as_written(formula)};
-    written.key = "=" + std::to_string(starts_.size());
-    written.constants = formula.constants().size();
+    Hypothesis& written = add_as_written(formula);
+    written.given = given;
+    form = written.form;
     // It pays for the constants that it lacks, since only chance can have made them 1.
     const auto lacking = std::max<double>(std::ssize(write(form).slots) - static_cast<double>(written.constants), 0);
     written.prior = prior_cost(form, space_.axes(), space_.all_inputs()) + lacking * std::log(samples_.rows()) / 2;
     if (given) written.prior = std::min(written.prior, kCostOfGiven);
-    starts_.push_back(std::move(written));
+  }
+
+  /// It lacks its prior.
+  Hypothesis& add_as_written(const Expression& formula) {
+    Hypothesis written{.form = space_.form_of(formula), .is_as_written = true, .expression = space_.as_written(formula)};
+    normalize(written.form, space_.axes());
+    written.key = "=" + std::to_string(starts_.size());
+    written.constants = formula.constants().size();
+    return starts_.emplace_back(std::move(written));
   }
 
   Selection run() {
@@ -87,6 +108,10 @@ class Selector {
     }
     best_->add(std::move(coherent));
 
+    if (knob("E_LOG", 0)) {
+      for (const Hypothesis& h : best_->best(knob("E_LOG", 0)))
+        fprintf(stderr, "H cost %.1f prior %.1f k %zu loss %.5g %s\n", h.cost, h.prior, h.constants, h.loss, print(formula_of(h).with_digits(3), [] { std::vector<std::string> v; for (int i = 0; i < 64; ++i) v.push_back("x" + std::to_string(i)); return v; }()).c_str());
+    }
     Selection selection;
     std::set<std::string> forms;
     const std::vector<Hypothesis> best = best_->best(kMostContenders);
@@ -199,7 +224,7 @@ class Selector {
       for (int step = 0; step < kSettlingSteps && is_from_readings; ++step)
         rival = resized(*rival, rows, kFormsOfRival);
       if (drops_rows) rival = with_settled_outliers(std::move(rival), rows);
-      if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
+      if (cost_with_noise(*rival, rows) < cost_with_noise(winner ? *winner : *best_, rows)) winner = std::move(rival);
     }
     if (!winner) return false;
     // The starts have their own constants, since bad readings may have led the fits so far astray. The plainest forms
@@ -247,7 +272,11 @@ Selection select_forms(const Samples& samples, std::span<const double> weights, 
                        std::span<const Expression> given, const SelectionOptions& options) {
   std::vector<Expression> formulas(found.begin(), found.end());
   formulas.insert(formulas.end(), given.begin(), given.end());
+  const bool is_wide = samples.inputs.size() > kFewInputs && options.may_add_constants && options.effort > 0 && knob("A_ON", 1);
+  const std::vector<AdditiveModel> additive = is_wide && !options.is_on_few_rows ? additive_models(samples, weights, options) : std::vector<AdditiveModel>();
+  for (const AdditiveModel& model : additive) formulas.push_back(model.expression);
   Selector selector(samples, weights, formulas, options);
+  for (const AdditiveModel& model : additive) selector.add_as_written(model.expression).prior = model.prior;
   for (std::size_t i = 0; i < given.size(); ++i) selector.add_start(given[i], i);
   for (const Expression& formula : found) selector.add_start(formula);
   return selector.run();

@@ -112,6 +112,15 @@ Warning of_straight_line(const ReviewedRow& pick, const FittedRows& rows) {
                      inputs == 1 ? quote(sample.variables[0].column) : "the inputs");
 }
 
+/// A pick with no room for one more term has likely stopped short of where the evidence would.
+Warning of_size_limit(const ReviewedRow& pick, const Outcome& outcome) {
+  constexpr int kNodesOfTerm = 4;
+  const int limit = outcome.config.limits.size;
+  if (pick.complexity + kNodesOfTerm <= limit || outcome.stopped_by == StopReason::kExact || pick.r2.value_or(0) > 1 - kRoundingShareOfVariance) return std::nullopt;
+  return fmt::format("The pick has complexity {}, and limits.size is {}, so that limit may be what holds it back. {}", pick.complexity, limit,
+                     limit < kMaxNodes ? "Raise it to see whether a longer formula fits better." : "It can be no higher.");
+}
+
 Warning of_rivals(const Review& review) {
   const std::optional<double> weight = review.pick().weight;
   const auto rivals = std::ranges::count_if(
@@ -153,7 +162,7 @@ std::vector<std::string> warnings_about(const Review& review, const Outcome& out
        {of_bad_readings(review.bad_readings, data), of_validation(review, review.validation),
         of_error_bars(pick, rows.samples().rows()),
         is_search && !outcome.config.constants.are_dimensionless ? of_straight_line(pick, rows) : std::nullopt,
-        of_rivals(review)}) {
+        is_search ? of_size_limit(pick, outcome) : std::nullopt, of_rivals(review)}) {
     if (warning) warnings.push_back(*warning);
   }
   return warnings;

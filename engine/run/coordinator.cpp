@@ -35,6 +35,7 @@ Message encode_decision(const Decision& decision) {
   if (decision.stop) message["stop"] = encode<StopReason>({&*decision.stop, 1});
   if (decision.checkpoint) message["checkpoint"] = {};
   if (decision.factors) message["factors"] = encode<double>(*decision.factors);
+  if (decision.rare_rows) message["rare_rows"] = encode<std::size_t>(*decision.rare_rows);
   return message;
 }
 
@@ -42,6 +43,7 @@ Decision decision_in(const Message& message) {
   Decision decision{.checkpoint = message.contains("checkpoint")};
   if (message.contains("stop")) decision.stop = decode<StopReason>(message, "stop", 1)[0];
   if (message.contains("factors")) decision.factors = decode<double>(message, "factors");
+  if (message.contains("rare_rows")) decision.rare_rows = decode<std::size_t>(message, "rare_rows");
   return decision;
 }
 

@@ -16,6 +16,7 @@ struct Decision {
   // Of these, only rank 0's proposal counts.
   bool checkpoint = false;
   std::optional<std::vector<double>> factors;  ///< Of the rows' weights, from a diagnosis of the noise.
+  std::optional<std::vector<std::size_t>> rare_rows;
 };
 
 /// The ranks evolve apart, and meet at fixed generations. One that has a reason to stop goes to the next meeting at

@@ -5,6 +5,7 @@
 #include <random>
 #include <utility>
 
+#include "engine/forms/additive.hpp"
 #include "engine/formula/numbers.hpp"
 #include "engine/run/informed_plan.hpp"
 #include "engine/run/setup.hpp"
@@ -63,6 +64,18 @@ void resolve(Config& config, const DeviceDefaults& defaults, int ranks) {
   }
   StopConfig& stop = config.stop;
   if (!stop.seconds && !stop.generations && !stop.evaluations) stop.seconds = kDefaultSeconds;
+}
+
+/// Makes room for a term in each input that matters. A template or units say more of the formula than a straight line.
+void resolve_limits(Config& config, const Samples& samples, const Knowledge& knowledge) {
+  constexpr int kNodesOfTerm = 4;
+  constexpr int kLevelsOfTerm = 4;
+  const AutoLimits is_auto = std::exchange(config.auto_limits, {.size = false, .depth = false});
+  const auto size_for = [](int inputs) { return std::min(kNodesOfTerm * (inputs + 1), kMaxNodes); };
+  if (!(is_auto.size || is_auto.depth) || size_for(static_cast<int>(samples.inputs.size())) <= Limits().size || knowledge.outer_form || knowledge.reduction) return;
+  const int inputs = forms::count_relevant_inputs(samples);
+  if (is_auto.size) config.limits.size = std::max(config.limits.size, size_for(inputs));
+  if (is_auto.depth) config.limits.depth = std::max(config.limits.depth, inputs + kLevelsOfTerm);
 }
 
 /// This rank's share.
@@ -135,6 +148,7 @@ BreederSettings breeder_of(const SearchPlan& plan, Islands islands) {
 SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank rank) {
   resolve(config, is_gpu ? kOnGpu : kOnCpu, rank.count);
   Knowledge knowledge = knowledge_of(config, samples);
+  resolve_limits(config, samples, knowledge);
   return make_plan(std::move(config), samples, std::move(knowledge), rank);
 }
 
@@ -169,6 +183,11 @@ SearchPlan make_plan(Config config, const Samples& samples, Knowledge knowledge,
   add_knowledge(plan);
   plan.breeder = breeder_of(plan, islands);
   return plan;
+}
+
+void resample(SearchPlan& plan, const Samples& samples, std::vector<std::size_t> rare_rows) {
+  resample(plan.data, samples, std::move(rare_rows));
+  plan.breeder = breeder_of(plan, plan.breeder.islands());
 }
 
 void reweigh(SearchPlan& plan, std::vector<double> factors) {

@@ -10,6 +10,7 @@
 #include "engine/finish/informed.hpp"
 #include "engine/run/coordinator.hpp"
 #include "engine/run/job.hpp"
+#include "engine/run/rare_rows.hpp"
 #include "engine/run/reweighing.hpp"
 #include "engine/run/setup.hpp"
 #include "engine/run/side_search.hpp"
@@ -45,9 +46,8 @@ class Run {
         search_(std::in_place, *device_, plan_),
         side_searches_(plan_, samples),
         coordinator_(hooks.peers, plan_, *search_),
-        finisher_(sample_ ? sample_->samples : samples, sample_ ? sample_->objective : objective_, plan_.data.scaling,
-                  plan_.config, plan_.knowledge),
         suspicious_loss_(suspicious_loss(plan_)) {
+    prepare_finish();
     start_ -= duration_of(hooks.loading_seconds);
     if (hooks.resume != nullptr) coordinator_.load(*hooks.resume);
     if (plan_.rank.index == 0) warn_of_large_islands();
@@ -76,7 +76,7 @@ class Run {
     const Deadline deadline = finishing_deadline(reason);
     std::vector<Candidate> candidates = starts_;
     for (const Member& member : coordinator_.finalists()) candidates.push_back(candidate_of(member));
-    Front front = finisher_.finish(candidates, deadline, given_);
+    Front front = finisher_->finish(candidates, deadline, given_);
     std::vector<std::string> warnings;
     if (sample_) warnings.push_back(extend_to_all(front, *sample_, samples_, plan_.config.stop.seconds));
     return {.config = plan_.config,
@@ -100,6 +100,14 @@ class Run {
  private:
   [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   [[nodiscard]] bool is_interrupted() const { return hooks_.interrupt != nullptr && *hooks_.interrupt; }
+
+  void prepare_finish() {
+    finisher_.reset();
+    const bool has_rare_rows = !plan_.data.rare_rows.empty();
+    if (has_rare_rows) marked_ = with_rare_rows(samples_, sample_, plan_.data.rare_rows);
+    finisher_.emplace(has_rare_rows ? marked_ : (sample_ ? sample_->samples : samples_), sample_ ? sample_->objective : objective_,
+                      plan_.data.scaling, plan_.config, plan_.knowledge);
+  }
 
   /// The population suits this rank's kind of device, and all would wait for a rank on a slower kind.
   [[nodiscard]] Config helpers_config() const {
@@ -129,24 +137,30 @@ class Run {
         // One that was cut short would not repeat.
         if (has_passed(deadline_)) proposal = {StopReason::kSeconds};
       }
+      if (!reason && is_resampling_due(plan_, search_->progress(), samples_))
+        proposal.rare_rows = find_rare_rows(plan_, search_->archive().hall_of_fame(), samples_);
       proposal.checkpoint = interval > 0 && seconds() >= saved + interval;
       Decision decision = coordinator_.meet(std::move(proposal));
       if (decision.stop) return *decision.stop;
-      if (decision.factors) adopt(std::move(*decision.factors));
+      if (decision.factors || decision.rare_rows) adopt(std::move(decision.factors), std::move(decision.rare_rows));
       if (!decision.checkpoint) continue;
       write_checkpoint();
       saved = seconds();
     }
   }
 
-  /// The same trees go on under these factors of the rows' weights.
-  void adopt(std::vector<double> factors) {
+  /// The same trees go on under these factors of the rows' weights, or else on a sample with these rare rows.
+  void adopt(std::optional<std::vector<double>> factors, std::optional<std::vector<std::size_t>> rare_rows) {
     search_->progress().diagnosed_at = search_->progress().generations;
-    if (factors == plan_.data.factors) return;
+    if (factors == plan_.data.factors || rare_rows == plan_.data.rare_rows) return;
     const SearchState state = search_->save();
     const StageSeconds stage_seconds = search_->stage_seconds();
     search_.reset();
-    reweigh(plan_, std::move(factors));
+    if (factors) reweigh(plan_, std::move(*factors));
+    if (rare_rows) {
+      resample(plan_, samples_, std::move(*rare_rows));
+      prepare_finish();
+    }
     search_.emplace(*device_, plan_).load(state);
     search_->rescore();
     if (is_interrupted() || has_passed(deadline_)) search_->mark_unscored();
@@ -199,7 +213,7 @@ class Run {
   }
 
   bool is_exact(const Candidate& candidate) {
-    const std::optional<FrontRow> exact = finisher_.confirm_exact(candidate, deadline_);
+    const std::optional<FrontRow> exact = finisher_->confirm_exact(candidate, deadline_);
     return exact && (!sample_ || is_exact_on_all(*exact, samples_));
   }
 
@@ -250,7 +264,8 @@ class Run {
   std::optional<Search> search_;  ///< Always there. It is made anew, in place, when the rows' weights change.
   SideSearches side_searches_;
   Coordinator coordinator_;
-  InformedFinisher finisher_;
+  Samples marked_;  ///< If any rows are rare, the finish's with those marked.
+  std::optional<InformedFinisher> finisher_;  ///< Always there.
   double suspicious_loss_;
   double judged_loss_ = kNaN;  ///< Of the last leader that was held against `stop.mse` and `stop.r2`.
   std::set<double> refuted_;   ///< By their losses, the archive's trees that proved not to be exact.

@@ -140,7 +140,11 @@ Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks
     // Every group needs its own constants, so the finish has them all.
     if (!plan.knowledge.has_groups) setup.sample = finish_sample(samples, setup.objective, plan.config.stop.seconds);
     add_given_formulas(setup, setup.sample ? setup.sample->samples : samples);
-    if (hooks.resume != nullptr) reweigh(setup.plan, Search::saved_factors(*hooks.resume, setup.plan));
+    if (hooks.resume != nullptr) {
+      std::vector<std::size_t> rare = Search::saved_rare_rows(*hooks.resume, plan, samples.rows());
+      if (!rare.empty()) resample(setup.plan, samples, std::move(rare));
+      reweigh(setup.plan, Search::saved_factors(*hooks.resume, plan));
+    }
     const std::optional<std::string> lack = opening([&] { return lack_of_memory(*setup.device, setup.plan); });
     if (!lack) return setup;
     if (!setup.device->is_gpu() || choice.device.kind != DeviceChoice::Kind::kAuto) throw InputError(*lack);

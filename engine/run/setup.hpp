@@ -43,6 +43,9 @@ Expression on_scaled_columns(const Expression& formula, const ColumnScaling& sca
 /// Gives the plan's rows these factors of their weights, as in SearchData. No search may be using it.
 void reweigh(SearchPlan& plan, std::vector<double> factors);
 
+/// The same for rare rows of the user's `samples`.
+void resample(SearchPlan& plan, const Samples& samples, std::vector<std::size_t> rare_rows);
+
 /// Opens the config's device, and says which and why. A GPU must first agree with the CPU on a few trees: if it does
 /// not, "auto" warns and takes the CPU, and "cuda" throws. Ranks take the GPUs in turn, from the config's on.
 std::unique_ptr<Device> choose_device(const Config& config, const RunHooks& hooks, Placement placement = {});

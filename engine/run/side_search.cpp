@@ -3,13 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <ranges>
 
 #include "engine/data/subsample.hpp"
 #include "engine/formula/simplify/simplify.hpp"
 #include "engine/run/fewer_inputs.hpp"
 #include "engine/run/part_samples.hpp"
 #include "engine/run/setup.hpp"
+#include "engine/run/subproblem.hpp"
 #include "engine/run/suspects.hpp"
+#include "engine/support/knob.hpp"
+#include "engine/fit/likelihood.hpp"
+#include "engine/formula/print/text.hpp"
+#include "engine/run/informed_plan.hpp"
 
 namespace gpsr {
 namespace {
@@ -67,11 +73,16 @@ SideSearches::SideSearches(const SearchPlan& plan, const Samples& samples) : pla
 bool SideSearches::are_used(const SearchPlan& plan) {
   const Knowledge& knowledge = plan.knowledge;
   return plan.config.experimental.side_searches &&
-         (!separable_parts(knowledge).empty() || (knowledge.reduction && !knowledge.is_structured()));
+         (!separable_parts(knowledge).empty() || !knowledge.is_structured());
 }
 
 bool SideSearches::is_due(Search& main) const {
   const std::int64_t generation = main.progress().generations;
+  if (!plan_.knowledge.reduction && !plan_.knowledge.outer_form) {
+    const int between = knob("S_BETWEEN", 10);
+    if (generation < 40 || generation % between != 0 || !are_used(plan_)) return false;
+    return main.least_loss() < knob("S_SHARE", 0.02) * plan_.data.variance || generation / between % (int)knob("S_RARE", 6) == 4;
+  }
   if (generation == 0 || generation % kGenerationsBetween != 0 || !are_used(plan_)) return false;
   const Samples& rows = plan_.data.archive_rows;
   const double size =
@@ -123,6 +134,38 @@ std::optional<SideSearches::Side> SideSearches::with_fewer_groups(Config config,
   return Side{plain_plan(std::move(config), fewer->samples), to_main};
 }
 
+std::optional<SideSearches::Side> SideSearches::for_subproblem(Config config, std::span<const Member> front,
+                                                               std::mt19937_64& random) const {
+  const Samples& rows = plan_.data.archive_rows;
+  const Samples few = stratified_sample(rows, rows.weights, kSideRows);
+  // By the typical residual, since a term that only serves a few rows can lower the loss most.
+  const double parsimony = knob("S_PARS", 0.3) * std::pow(2, (static_cast<double>(random() % 64) / 32 - 1) * knob("S_PARSW", 1.5));
+  std::optional<Expression> base;
+  double least = kInfinity;
+  for (const Member& member : front) {
+    const Expression formula = simplify(inner_formula(plan_, member).value(), {.functions = {}, .thorough = false});
+    const double cost = std::log(size_quantile(residuals_of(formula, few), 0.5)) + parsimony * member.complexity;
+    if (cost < least) std::tie(least, base) = std::pair(cost, formula);
+  }
+  if (!base) return std::nullopt;
+  OpSet functions;
+  for (const Op op : all_functions()) if (config.functions[static_cast<int>(op)] > 0) functions.add(op);
+  const std::optional<Subproblem> problem = draw_subproblem(fit_robustly(*base, rows), rows, functions, random);
+  if (!problem) return std::nullopt;
+  if (knob("S_LOG", 0)) fprintf(stderr, "SIDE %s\n", print(problem->outer.with_digits(4), std::vector<std::string>{"x0","x1","x2","x3","x4","x5","x6","x7","x8","x9","x10"}).c_str());
+  const auto to_main = [outer = problem->outer, &rows](const Expression& formula) {
+    std::vector<Expression> columns;
+    for (int i = 0; i < std::ssize(rows.inputs); ++i) columns.push_back(Expression::variable(i));
+    columns.push_back(formula);
+    Expression whole = simplify(outer.substituted(columns), {.functions = {}, .thorough = false});
+    if (whole.size() <= kMaxNodes && whole.constants().size() <= kMaxConstants && knob("S_REFIT", 1)) whole = fit_robustly(whole, stratified_sample(rows, rows.weights, kSideRows));
+    return whole;
+  };
+  config.experimental.level_weights = false;
+  config.experimental.domain_check = false;
+  return Side{plain_plan(std::move(config), sample_with_extremes(problem->samples, problem->samples.weights, knob("S_ROWS", 256))), to_main};
+}
+
 std::optional<SideSearches::Side> SideSearches::for_one_part(Config config, std::span<const Member> front,
                                                              std::mt19937_64& random) const {
   const Samples& rows = plan_.data.archive_rows;
@@ -157,16 +200,25 @@ std::optional<SideSearches::Finds> SideSearches::run(Device& device, Search& mai
   Finds finds;
   if (front.empty()) return finds;
   std::optional<Side> side;
-  if (!plan_.knowledge.reduction) {
+  if (plan_.knowledge.outer_form) {
     side = for_one_part(config, front, random);
+  } else if (!plan_.knowledge.reduction) {
+    config.population.size = *config.population.size / knob("S_POP", 2);
+    config.population.islands = *config.population.islands / knob("S_POP", 2);
+    if (random() % 100 < knob("S_FEWER", 15)) side = with_fewer_groups(config, front, random);
+    for (int i = 0; i < 4 && !side; ++i) side = for_subproblem(config, front, random);
   } else {
     if (random() % 2 == 0) side = with_fewer_groups(config, front, random);
     if (!side) side = with_other_groups(config);
   }
   if (!side) return finds;
   Search search(device, side->plan);
-  while (search.progress().generations < kSideGenerations) {
-    if (!search.advance()) return std::nullopt;
+  double before = kInfinity;
+  for (int round = 0; round < knob("S_ROUNDS", 10) && search.least_loss() <= knob("S_GAIN", 0.7) * before && search.least_loss() > suspicious_loss(side->plan) / 100; ++round) {
+    before = search.least_loss();
+    for (int i = 0; i < knob("S_GENS", 15); ++i) {
+      if (!search.advance()) return std::nullopt;
+    }
   }
   finds.evaluations = search.progress().evaluations * static_cast<double>(side->plan.data.search_rows) /
                       static_cast<double>(plan_.data.search_rows);
@@ -182,6 +234,14 @@ std::optional<SideSearches::Finds> SideSearches::run(Device& device, Search& mai
   };
   finds.suspects = translate(suspects_in(search.archive(), suspicious_loss(side->plan)), kMaxNodes);
   finds.trees = translate(front_of_members(search.archive().hall_of_fame()), plan_.tree_size());
+  if (knob("S_LOG", 0)) for (const Member& m : front_of_members(search.archive().hall_of_fame())) if (m.complexity > 6) fprintf(stderr, "    %.1e %s\n", m.fit.loss / side->plan.data.variance, print(Expression::from_tree(m.tree).with_digits(3), std::vector<std::string>{"x0","x1","x2","x3","x4","x5","x6","x7","x8","x9","x10"}).c_str());
+  if (!plan_.knowledge.reduction && !plan_.knowledge.outer_form) {
+    const Samples& rows = plan_.data.archive_rows;
+    for (const Tree& tree : finds.trees | std::views::reverse) {
+      const std::vector<double> residuals = residuals_of(Expression::from_tree(tree), rows);
+      if (finds.suspects.size() < 3 && size_quantile(residuals, 0.9) < 1e-9 * size_quantile(rows.target, 0.5)) finds.suspects.push_back(tree);
+    }
+  }
   // Past the limit, the shortest are the likeliest to be laws.
   if (finds.trees.size() > kMostGuests) finds.trees.erase(finds.trees.begin(), finds.trees.end() - kMostGuests);
   return finds;

@@ -46,6 +46,8 @@ class SideSearches {
                                                       std::mt19937_64& random) const;
   [[nodiscard]] std::optional<Side> for_one_part(Config config, std::span<const Member> front,
                                                  std::mt19937_64& random) const;
+  [[nodiscard]] std::optional<Side> for_subproblem(Config config, std::span<const Member> front,
+                                                   std::mt19937_64& random) const;
   [[nodiscard]] SearchPlan plain_plan(Config config, const Samples& samples) const;
   [[nodiscard]] const Member& draw_base(std::span<const Member> front, std::mt19937_64& random) const;
 

@@ -14,7 +14,7 @@ struct Progress {
   double best_mse = 0;  ///< The search's own figure, in the user's units. Infinite while no tree is valid.
   int best_complexity = 0;
   double mean_size = 0;
-  std::int64_t diagnosed_at = 0;  ///< The generation after which the noise was last diagnosed.
+  std::int64_t diagnosed_at = 0;  ///< The generation after which the noise, or the sample, was last diagnosed.
 };
 
 /// Where a search's time went.

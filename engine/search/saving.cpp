@@ -37,6 +37,7 @@ SearchState Search::save() {
     state["noise.generation"] = encode<std::int64_t>({&progress_.diagnosed_at, 1});
     state["noise.factors"] = encode<double>(plan_.data.factors);
   }
+  if (!plan_.data.rare_rows.empty()) state["rows.rare"] = encode<std::size_t>(plan_.data.rare_rows);
   if (is_unscored_) state["noise.unscored"] = {};
   archive_.save(state);
   state["population.trees"] = encode_members(parents_.download());
@@ -77,6 +78,15 @@ std::vector<double> Search::saved_factors(const SearchState& state, const Search
   const auto is_share = [](double factor) { return factor >= 0 && factor <= 1; };
   if (!std::ranges::all_of(factors, is_share) || std::ranges::max(factors) == 0) refuse_section(name);
   return factors;
+}
+
+std::vector<std::size_t> Search::saved_rare_rows(const SearchState& state, const SearchPlan& plan, std::size_t rows) {
+  const std::string name = "rows.rare";
+  if (!state.contains(name)) return {};
+  std::vector<std::size_t> rare = decode<std::size_t>(state, name);
+  const bool is_in_order = std::ranges::adjacent_find(rare, std::greater_equal()) == rare.end();
+  if (rare.empty() || !is_in_order || rare.back() >= rows || 2 * rare.size() > rows || !plan.knowledge.allows_reweighing()) refuse_section(name);
+  return rare;
 }
 
 void Search::load_sections(const SearchState& state) {

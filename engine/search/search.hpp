@@ -41,6 +41,8 @@ class Search {
   void load(const SearchState& state);
   /// The factors of the rows' weights that its plan must have before it is loaded.
   static std::vector<double> saved_factors(const SearchState& state, const SearchPlan& plan);
+  /// The same for the rare ones among so many rows of the table. They come before the factors.
+  static std::vector<std::size_t> saved_rare_rows(const SearchState& state, const SearchPlan& plan, std::size_t rows);
   /// Scores every tree again, after loading a state that was saved on other rows or weights.
   void rescore();
   /// A cancel may have cut that short, so whoever loads the saved state must repeat it.

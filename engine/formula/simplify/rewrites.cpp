@@ -54,6 +54,7 @@ class Rewriter {
         if (factor.exponent == 2) complete_square(term, factor.atom);
       }
     }
+    multiply_waves();
     return std::move(results_);
   }
 
@@ -229,6 +230,46 @@ class Rewriter {
     }
     if (is_sine) join_sine_and_cosine(term, factor);
     if (factor.exponent == 1) add_waves(term, factor.atom);
+  }
+
+  /// cos(a)*cos(b) = (cos(a - b) + cos(a + b))/2, for all such products at once, since they shorten only by cancelling.
+  void multiply_waves() {
+    if (!algebra_.allows(Op::kSin) || !algebra_.allows(Op::kCos)) return;
+    Sum result;
+    int products = 0;
+    for (const Term& term : sum_) {
+      std::vector<int> waves;
+      for (const Factor factor : term.factors) {
+        const Op op = algebra_.atom(factor.atom).op;
+        if (factor.exponent == 1 && (op == Op::kSin || op == Op::kCos)) waves.push_back(factor.atom);
+      }
+      if (waves.size() != 2) {
+        result = algebra_.add(std::move(result), {term});
+        continue;
+      }
+      ++products;
+      const Term cofactor = without(without(term, waves[0]), waves[1]);
+      for (const double sign : {1, -1}) {
+        const Sum angle = algebra_.add(angle_of_cosine(waves[0]), scaled(angle_of_cosine(waves[1]), sign));
+        result = algebra_.add(std::move(result), algebra_.distribute({cofactor}, scaled(without_phase(angle), 0.5)));
+      }
+    }
+    if (products > 1) results_.push_back(std::move(result));
+  }
+
+  [[nodiscard]] Sum angle_of_cosine(int wave) const {
+    const Atom& atom = algebra_.atom(wave);
+    return algebra_.add(atom.first, number(atom.op == Op::kSin ? -std::asin(1.0) : 0));
+  }
+
+  /// cos(u + p) = cos(p)*cos(u) - sin(p)*sin(u).
+  Sum without_phase(const Sum& angle) {
+    const double phase = constant_term(angle);
+    const auto part = [&](Op op, double size) {
+      const bool is_zero = std::abs(size) <= algebra_.options().tolerance;
+      return is_zero ? Sum() : scaled(apply_function(algebra_, op, without_constant(angle)), size);
+    };
+    return algebra_.add(part(Op::kCos, std::cos(phase)), part(Op::kSin, -std::sin(phase)));
   }
 
   /// Whether adding `sign * term` would remove a term of the sum.

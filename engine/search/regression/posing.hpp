@@ -40,9 +40,14 @@ class AtomDrawer {
     }
     if (grammar_.binary.count > 0 && random_.chance(atom.size == 1 ? k[4] : k[5])) {
       push_input(atom);
-      if (random_.chance(0.5)) atom.swap_last_two();
-      const Op op = grammar_.binary.draw(random_);
-      atom.push(op == Op::kPow ? Op::kAdd : op);
+      if (random_.chance(k[30])) {
+        atom.push_with_constant(Op::kMul, random_.sign() * random_.around_one(4));
+        atom.push(Op::kAdd);
+      } else {
+        if (random_.chance(0.5)) atom.swap_last_two();
+        const Op op = grammar_.binary.draw(random_);
+        atom.push(op == Op::kPow ? Op::kAdd : op);
+      }
     }
     const Op root = atom.nodes[atom.root()].op;
     const bool is_term = root == Op::kVariable || root == Op::kMul || root == Op::kDiv;

@@ -12,7 +12,7 @@ namespace {
 Knobs knobs() {
   Knobs k{{1e-3, 1e-4, 1, 0.35, 0.6, 0.2, 0.5, 0.3, 0.25, 4,
            0.6, 2, 5, 0, 3, 24, 0.3, 3, 2, 0.25,
-           0.4, 8, 3, 0.4, 0.5, 0.5, 1, 32, 16, 6}};
+           0.4, 8, 3, 0.4, 0.5, 0.5, 1, 32, 16, 6, 0.2}};
   for (int i = 0; i < 40; ++i) if (const char* text = getenv(("K" + std::to_string(i)).c_str())) k.v[i] = atof(text);
   return k;
 }
