@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kernels/cpu/cpu_device.hpp"
+#include "kernels/cpu/entries.hpp"
 #include "kernels/error.hpp"
 #include "solver/backends.hpp"
 #include "solver/runner.hpp"
@@ -61,14 +62,6 @@ Footprint footprint_of(const Device& device, const Task& task) {
   return proposals + Footprint{cpu_queue_bytes(task) + (has_waves ? WavePlan(task, WavePlan::kCpuItems).bytes() : 0)};
 }
 
-CpuEntry& cpu_entry([[maybe_unused]] Isa isa) {
-#ifdef __x86_64__
-  if (isa == Isa::kAvx512) return cpu_entries::avx512;
-  if (isa == Isa::kAvx2) return cpu_entries::avx2;
-#endif
-  return cpu_entries::portable;
-}
-
 }  // namespace
 
 std::size_t cpu_queue_bytes(const Task& task) { return aligned(sizeof(int) * task.most()); }
@@ -120,7 +113,7 @@ void Solver::run(Action action, const Work& work, const SolverOptions& options) 
   if (device_.is_gpu()) {
     run_on_gpu(device_, task, rest);
   } else {
-    cpu_entry(as_cpu(device_).isa())(as_cpu(device_), task, rest);
+    GPSR_CPU_ENTRY(as_cpu(device_).isa())(as_cpu(device_), task, rest);
   }
 }
 

@@ -132,6 +132,8 @@ struct Config {
 
   /// The formulas that the user typed, whose inputs must not be screened out.
   [[nodiscard]] std::vector<std::string> typed_formulas() const;
+  /// Those of the table that have a weight.
+  [[nodiscard]] OpSet function_set() const;
   [[nodiscard]] LossKind loss_kind() const { return loss.value_or(LossKind::kSquared); }
 };
 

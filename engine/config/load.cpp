@@ -304,6 +304,14 @@ Config config_from_text(const std::string& text, const Origin& origin) {
   return make_config(parse_json(text, origin.place), origin);
 }
 
+OpSet Config::function_set() const {
+  OpSet set;
+  for (const Op op : all_functions()) {
+    if (functions[static_cast<int>(op)] > 0) set.add(op);
+  }
+  return set;
+}
+
 std::vector<std::string> Config::typed_formulas() const {
   std::vector<std::string> texts = starting_formulas.value_or(std::vector<std::string>());
   if (outer_form) texts.push_back(*outer_form);

@@ -41,6 +41,14 @@ double size_quantile(std::span<const double> values, double share) {
   return sizes.empty() ? 1 : quantile(std::move(sizes), share);
 }
 
+bool lie_together(std::span<const std::size_t> rows, std::span<const double> column) {
+  std::vector<double> values(rows.size());
+  std::ranges::transform(rows, values.begin(), [&](std::size_t row) { return column[row]; });
+  const double low = quantile(values, 0.25);
+  const double high = quantile(values, 0.75);
+  return 8 * std::ranges::count_if(column, [&](double value) { return value >= low && value <= high; }) < std::ssize(column);
+}
+
 std::vector<double> relative_weights(std::span<const double> target, double floor) {
   constexpr double kLeastRatio = 1e-140;  // Its square is not zero, which would leave the row out.
   const double unit = floor > 0 ? floor : size_quantile(target, 0);

@@ -45,6 +45,9 @@ double quantile(std::vector<double> values, double share);
 /// The same for the magnitudes other than zero. It is 1 if all are zero.
 double size_quantile(std::span<const double> values, double share);
 
+/// Whether the middle half of these rows' values lies where under an eighth of the column's do.
+bool lie_together(std::span<const std::size_t> rows, std::span<const double> column);
+
 /// Weights in proportion to 1 / (|y| + floor)^2, under which each row counts relative to its own size. None is above 1.
 /// If `floor` is zero, no y may be.
 std::vector<double> relative_weights(std::span<const double> target, double floor);

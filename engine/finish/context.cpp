@@ -58,10 +58,7 @@ FinishContext::FinishContext(const Samples& samples, const Objective& objective,
     ranges_.push_back(ranges_[i] + Interval{-input.shift, -input.shift});
     sample_.inputs.push_back(evaluate(to_raw_.back(), sample_.inputs, sample_.target.size()));
   }
-  algebra_.functions = {};
-  for (const Op op : all_functions()) {
-    if (config.functions[static_cast<int>(op)] > 0) algebra_.functions.add(op);
-  }
+  algebra_.functions = config.function_set();
   algebra_.ranges = ranges_;
   algebra_.depth = limits_.depth;
 }

@@ -106,6 +106,7 @@ Front Finisher::front_under(forms::Selection selection, Pool& plain, std::span<c
   }
   pool.add(std::move(contenders));
   Front front = ranking.of_pool();
+  if (selection.is_cut_short && noise.serial.share == 0 && !likeliest.empty()) replace_misled_pick(likeliest, front);
   if (config_.pick == Pick::kEvidence && !likeliest.empty()) {
     insert_pick(front, std::move(likeliest.front()));
     likeliest.erase(likeliest.begin());

@@ -107,6 +107,13 @@ std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter
   return rows;
 }
 
+void replace_misled_pick(std::vector<FrontRow>& likeliest, const Front& front) {
+  const auto longer = std::ranges::upper_bound(front.rows, likeliest.front().complexity, {}, &FrontRow::complexity);
+  if (longer == front.rows.begin() || !(3 * std::prev(longer)->loss < likeliest.front().loss)) return;
+  likeliest = {*std::prev(longer)};
+  likeliest.front().weight = 1;
+}
+
 void insert_pick(Front& front, FrontRow pick) {
   std::erase_if(front.rows, [&](const FrontRow& row) {
     return !(row.complexity < pick.complexity && row.loss > pick.loss) &&

@@ -11,7 +11,6 @@
 #include "engine/forms/basis.hpp"
 #include "engine/formula/limits.hpp"
 #include "engine/formula/numbers.hpp"
-#include "engine/support/knob.hpp"
 
 namespace gpsr::forms {
 namespace {
@@ -124,7 +123,7 @@ class ForwardSelection {
   /// The steps' costs add up to the logarithm of the ways to choose so many of each kind.
   [[nodiscard]] double cost_of(TermKind kind) const {
     const auto i = static_cast<int>(kind);
-    return std::log(left_[i] / (taken_[i] + 1)) + (kind == TermKind::kInput ? 0 : knob("A_CURVE", kCostOfAnotherCurve));
+    return std::log(left_[i] / (taken_[i] + 1)) + (kind == TermKind::kInput ? 0 : kCostOfAnotherCurve);
   }
 
   [[nodiscard]] Expression sum_of(std::size_t length) const {
@@ -186,7 +185,7 @@ void add_curves(std::vector<ListedTerm>& list, std::span<const int> inputs, cons
     const Expression own = centred_input(input, centre, deviation);
     if (functions.has(Op::kSquare)) list.push_back({Expression::call(Op::kSquare, own), TermKind::kSquare});
     const auto [least, most] = std::ranges::minmax(column);
-    if (functions.has(Op::kLog) && least > 0 && most > kLeastRatioOfLogarithm * least && knob("A_LOG", 1))
+    if (functions.has(Op::kLog) && least > 0 && most > kLeastRatioOfLogarithm * least)
       list.push_back({Expression::call(Op::kLog, Expression::variable(input)), TermKind::kLogarithm});
     for (int side = -1; side <= 1 && functions.has(Op::kTanh); ++side) {
       const Expression steepness = Expression::literal(round_to_digits(kSteepness / deviation, 2));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "engine/data/subsample.hpp"
 #include "engine/formula/domain/interval.hpp"
@@ -14,6 +15,9 @@ constexpr double kCostOfPoleBetween = 10;
 constexpr double kCostOfSpikeBetween = 8;
 constexpr double kCostOfPoleBeyond = 4;
 constexpr double kCostOfTurnBeyond = 2.5;
+/// A wave with a fitted angle, of which the rows cover under an eighth of a turn, only imitates a parabola.
+constexpr double kCostOfUnseenWave = 2.5;
+constexpr double kLeastAngle = std::numbers::pi / 4;
 /// A formula that overshoots between the rows counts as having up to this many times its loss, unless it leaves less
 /// than this share of the variance.
 constexpr double kMostOvershootFactor = 1.5;
@@ -89,7 +93,19 @@ Behaviour::Behaviour(const Samples& rows, std::span<const double> factors)
 double Behaviour::cost(const Expression& expression, double unexplained) const {
   if (expression.size() == 1) return 0;
   const double between = cost_between(expression, unexplained);
-  return between >= kCostOfPoleBetween ? between : between + cost_beyond(expression);
+  return between >= kCostOfPoleBetween ? between : between + cost_beyond(expression) + cost_of_waves(expression);
+}
+
+double Behaviour::cost_of_waves(const Expression& expression) const {
+  double cost = 0;
+  for (int i = 0; i < expression.size(); ++i) {
+    if (expression[i].op != Op::kSin && expression[i].op != Op::kCos) continue;
+    const Expression angle = expression.subtree(i - 1);
+    if (angle.constants().empty()) continue;
+    const Interval range = range_of(evaluate(angle, between_, between_[0].size()));
+    if (range.high - range.low < kLeastAngle) cost += kCostOfUnseenWave;
+  }
+  return cost;
 }
 
 double Behaviour::cost_between(const Expression& expression, double unexplained) const {

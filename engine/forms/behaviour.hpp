@@ -18,6 +18,7 @@ class Behaviour {
  private:
   [[nodiscard]] double cost_between(const Expression& expression, double unexplained) const;
   [[nodiscard]] double cost_beyond(const Expression& expression) const;
+  [[nodiscard]] double cost_of_waves(const Expression& expression) const;
 
   const Samples& rows_;
   Interval target_;

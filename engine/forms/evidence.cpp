@@ -11,7 +11,6 @@
 #include "engine/fit/sensitivity.hpp"
 #include "engine/fit/serial.hpp"
 #include "engine/forms/outliers.hpp"
-#include "engine/support/knob.hpp"
 
 namespace gpsr::forms {
 namespace {
@@ -23,11 +22,12 @@ constexpr double kRootOfE = 1.6487;
 constexpr double kCostOfOpenConstant = 5;
 /// Residuals below this share of the target are the rounding errors of a fit.
 constexpr double kRoundingResidual = 3e-15;
-/// A formula whose form and constants cost more than this is an empirical one and no law. The search sees so few of
-/// those that it gains little on noise by choosing among them. So the rest of the cost counts by a share, which falls
-/// from 1 at so many rows to the least. That is if the constants leave ample rows free, and the noise has no drift.
+/// A form that costs more than this is an empirical one and no law. The search sees so few of those that on many rows it
+/// gains little on noise by choosing among them. So the rest of the cost counts by a share, which falls from 1 at so many
+/// rows to the least. Rows count as many as Gaussian ones of the same fourth moment. That is if the constants leave
+/// ample rows free, and the noise has no drift.
 constexpr double kCostOfLongestLaw = 70;
-constexpr double kRowsOfFullCost = 60;
+constexpr double kRowsOfFullCost = 500;
 constexpr double kLeastShareOfExcess = 1.0 / 6;
 constexpr double kAmpleShare = 0.9;
 /// A real series drifts on more time scales than the one of SerialNoise, and a contrived form gains by following the
@@ -99,12 +99,11 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     for (Eigen::Index l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = dot(columns[k], columns[l]);
   }
   double charges = prior + (is_serial_ ? kSerialSurcharge * std::max(prior - kCostOfPlainForm, 0.0) : 0);
-  static const double full = knob("E_ROWS", 500), tail = knob("E_TAIL", 1);
   if (prior > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
     double fourths = 0;
-    for (const double r : residuals) fourths += std::pow(r * r / squares, 2);
-    const double effective = tail ? std::min(rows, 3 / fourths) : rows;
-    charges = kCostOfLongestLaw + std::clamp(full / effective, kLeastShareOfExcess, 1.0) * (prior - kCostOfLongestLaw);
+    for (const double residual : residuals) fourths += std::pow(residual * residual / squares, 2);
+    const double effective_rows = std::min(rows, 3 / fourths);
+    charges = kCostOfLongestLaw + std::clamp(kRowsOfFullCost / effective_rows, kLeastShareOfExcess, 1.0) * (prior - kCostOfLongestLaw);
   }
   if (count > 0) {
     const Eigen::LDLT<Eigen::MatrixXd> curvature(gram + variance * Eigen::MatrixXd::Identity(count, count));

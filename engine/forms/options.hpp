@@ -21,17 +21,13 @@ struct SelectionOptions {
 
 /// `loss` is the config's, with its threshold.
 inline SelectionOptions selection_options(const Config& config, Loss loss, Deadline deadline) {
-  SelectionOptions options{.limits = config.limits,
+  return {.functions = config.function_set(), .limits = config.limits,
                            .loss = loss,
                            .diagnoses_noise = !config.loss,
                            .trusts_weights = config.data.has_sigma(),
                            .may_add_constants = config.linear_scaling,
                            .effort = config.experimental.shapes ? 1.0 : 0,
                            .deadline = deadline};
-  for (const Op op : all_functions()) {
-    if (config.functions[static_cast<int>(op)] > 0) options.functions.add(op);
-  }
-  return options;
 }
 
 }  // namespace gpsr::forms

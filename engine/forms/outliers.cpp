@@ -71,13 +71,27 @@ struct Tail {
   }
 };
 
-/// Whether most of them have another for their nearest neighbour. Rows of one value are a sentinel, wherever they lie.
+/// Whether rows of one value are a floor or a ceiling that some input drives the target to. A sentinel is far from the
+/// other readings, or scattered, or fills a stretch of a series.
+bool is_regime(std::span<const std::size_t> outliers, const Samples& rows) {
+  constexpr std::size_t kLeastRegime = 5;
+  if (outliers.size() < kLeastRegime) return false;
+  const double low = quantile(rows.target, kMostShare);
+  const double high = quantile(rows.target, 1 - kMostShare);
+  const double value = rows.target[outliers.front()];
+  if (std::abs(value) > 2 * std::max(std::abs(low), std::abs(high))) return false;
+  return std::ranges::any_of(rows.inputs, [&](const std::vector<double>& input) {
+    return !std::ranges::is_sorted(input) && !std::ranges::is_sorted(input, std::greater()) && lie_together(outliers, input);
+  });
+}
+
+/// Whether most of them have another for their nearest neighbour, unless they are of one value.
 bool are_clustered(std::span<const std::size_t> outliers, const Samples& rows) {
   constexpr std::size_t kLeastCluster = 5;
   constexpr std::size_t kMostChecked = 16;
   std::set<double> values;
   for (const std::size_t row : outliers) values.insert(rows.target[row]);
-  if (values.size() < kLeastCluster) return false;
+  if (values.size() < kLeastCluster) return is_regime(outliers, rows);
   const std::span<const std::size_t> checked = outliers.first(std::min(outliers.size(), kMostChecked));
   std::size_t paired = 0;
   for (const std::size_t own : checked) {

@@ -14,8 +14,6 @@
 #include "engine/forms/diagnosis.hpp"
 #include "engine/forms/prior.hpp"
 #include "engine/formula/limits.hpp"
-#include "engine/support/knob.hpp"
-#include "engine/formula/print/text.hpp"
 
 namespace gpsr::forms {
 namespace {
@@ -49,14 +47,16 @@ std::vector<Hypothesis> joined(std::vector<Hypothesis> first, std::vector<Hypoth
   return first;
 }
 
-/// Noise in proportion to a formula, and larger than it, would turn the formula into a model of the scatter alone.
-double cost_with_noise(const Comparison& comparison, const Samples& rows) {
+/// Whether the noise is in proportion to the leader and larger than it. Then the weights explain the target, and the
+/// formula need not.
+bool drowns_in_noise(const Comparison& comparison, const Samples& rows) {
   const NoiseModel& noise = comparison.noise();
-  if (noise.sizes.empty()) return comparison.least_cost();
-  std::vector<double> residuals = residuals_of(comparison.best(1).front().expression, rows);
-  for (const std::size_t row : noise.outliers) residuals[row] = 0;
-  const double share = RowMean(rows.rows(), {})([&](std::size_t row) { return std::pow(residuals[row] / noise.sizes[row], 2); });
-  return share < knob("E_PROP", 1) ? comparison.least_cost() : kInfinity;
+  if (noise.sizes.empty()) return false;
+  const std::vector<double> values = evaluate(comparison.best(1).front().expression, rows.inputs, rows.rows());
+  const std::vector<double> sizes = noise_sizes(values, rows.target, noise.floor);
+  const std::vector<std::size_t> kept = rows_without(noise.outliers, rows.rows());
+  const auto share = [&](std::size_t i) { return (values[kept[i]] - rows.target[kept[i]]) / sizes[kept[i]]; };
+  return RowMean(kept.size(), {})([&](std::size_t i) { return share(i) * share(i); }) > 1;
 }
 
 class Selector {
@@ -108,11 +108,7 @@ class Selector {
     }
     best_->add(std::move(coherent));
 
-    if (knob("E_LOG", 0)) {
-      for (const Hypothesis& h : best_->best(knob("E_LOG", 0)))
-        fprintf(stderr, "H cost %.1f prior %.1f k %zu loss %.5g %s\n", h.cost, h.prior, h.constants, h.loss, print(formula_of(h).with_digits(3), [] { std::vector<std::string> v; for (int i = 0; i < 64; ++i) v.push_back("x" + std::to_string(i)); return v; }()).c_str());
-    }
-    Selection selection;
+    Selection selection{.is_cut_short = has_later_stage() && has_passed(space_.options().deadline)};
     std::set<std::string> forms;
     const std::vector<Hypothesis> best = best_->best(kMostContenders);
     for (const Hypothesis& hypothesis : best) {
@@ -167,6 +163,7 @@ class Selector {
       for (int change = 0; diagnoses && change < kMostNoiseChanges; ++change) {
         if (!change_noise(rows, &share != &kRoundShares[0])) break;
       }
+      if (drowns_in_noise(*best_, rows)) give_up_proportion(rows);
     }
   }
 
@@ -210,6 +207,7 @@ class Selector {
         joined(best_->best(kFormsOfRival), best_->best_of_each_size(kMostSimpleConstants));
     std::unique_ptr<Comparison> winner;
     for (NoiseModel& noise : rival_noise_models(*best_, space_, rows, may_be_serial)) {
+      if (!noise.sizes.empty() && !may_be_proportional_) continue;
       // Without its correlation, a series pays for any formula that follows its wiggles.
       const bool adds_serial = noise.serial_input && !best_->noise().serial_input;
       if (has_passed(space_.options().deadline) && !adds_serial) continue;
@@ -224,9 +222,20 @@ class Selector {
       for (int step = 0; step < kSettlingSteps && is_from_readings; ++step)
         rival = resized(*rival, rows, kFormsOfRival);
       if (drops_rows) rival = with_settled_outliers(std::move(rival), rows);
-      if (cost_with_noise(*rival, rows) < cost_with_noise(winner ? *winner : *best_, rows)) winner = std::move(rival);
+      if (rival->least_cost() < (winner ? winner : best_)->least_cost()) winner = std::move(rival);
     }
     if (!winner) return false;
+    adopt(std::move(winner), rows);
+    return true;
+  }
+
+  /// Goes back to even noise for good.
+  void give_up_proportion(const Samples& rows) {
+    may_be_proportional_ = false;
+    adopt(std::make_unique<Comparison>(space_, rows, NoiseModel{.serial_input = best_->noise().serial_input}), rows);
+  }
+
+  void adopt(std::unique_ptr<Comparison> winner, const Samples& rows) {
     // The starts have their own constants, since bad readings may have led the fits so far astray. The plainest forms
     // go first, in case the deadline comes.
     std::vector<Hypothesis> others = starts_for(rows);
@@ -234,7 +243,6 @@ class Selector {
     std::ranges::stable_sort(others, {}, &Hypothesis::prior);
     winner->add(std::move(others));
     best_ = std::move(winner);
-    return true;
   }
 
   /// On all of the user's rows.
@@ -263,6 +271,7 @@ class Selector {
   std::vector<Hypothesis> starts_;
   std::list<Samples> rows_;  ///< Of each stage so far.
   std::unique_ptr<Comparison> best_;
+  bool may_be_proportional_ = true;
   Deadline end_of_first_stage_;  ///< It must leave time for more rows, on which another form may lead.
 };
 
@@ -272,8 +281,9 @@ Selection select_forms(const Samples& samples, std::span<const double> weights, 
                        std::span<const Expression> given, const SelectionOptions& options) {
   std::vector<Expression> formulas(found.begin(), found.end());
   formulas.insert(formulas.end(), given.begin(), given.end());
-  const bool is_wide = samples.inputs.size() > kFewInputs && options.may_add_constants && options.effort > 0 && knob("A_ON", 1);
-  const std::vector<AdditiveModel> additive = is_wide && !options.is_on_few_rows ? additive_models(samples, weights, options) : std::vector<AdditiveModel>();
+  std::vector<AdditiveModel> additive;
+  if (samples.inputs.size() > kFewInputs && options.may_add_constants && options.effort > 0 && !options.is_on_few_rows)
+    additive = additive_models(samples, weights, options);
   for (const AdditiveModel& model : additive) formulas.push_back(model.expression);
   Selector selector(samples, weights, formulas, options);
   for (const AdditiveModel& model : additive) selector.add_as_written(model.expression).prior = model.prior;

@@ -18,18 +18,6 @@ constexpr double kFarDeviations = 5;
 constexpr std::size_t kLeastRareRows = 8;
 constexpr std::size_t kMostRareRows = 2048;  ///< That one resampling adds.
 
-/// Whether, for some input, the middle half of these rows lies where under an eighth of the sample's do.
-bool lie_together(std::span<const std::size_t> rows, const Samples& samples, const Samples& fair) {
-  for (std::size_t input = 0; input < samples.inputs.size(); ++input) {
-    const std::vector<double> values = take<double>(samples.inputs[input], rows);
-    const double low = quantile(values, 0.25);
-    const double high = quantile(values, 0.75);
-    const std::size_t inside = std::ranges::count_if(fair.inputs[input], [&](double value) { return value >= low && value <= high; });
-    if (8 * inside < fair.rows()) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 bool is_resampling_due(const SearchPlan& plan, const Progress& progress, const Samples& samples) {
@@ -54,7 +42,8 @@ std::vector<std::size_t> find_rare_rows(const SearchPlan& plan, std::span<const 
   for (std::size_t row = 0; row < squares.size(); ++row) {
     if (squares[row] > bar) missed.push_back(row);
   }
-  if (missed.size() < kLeastRareRows || !lie_together(missed, rows, take_rows(rows, {}, stratified_rows(rows.rows(), kMostRareRows)))) return known;
+  const auto sets_apart = [&](const std::vector<double>& input) { return lie_together(missed, input); };
+  if (missed.size() < kLeastRareRows || std::ranges::none_of(rows.inputs, sets_apart)) return known;
   missed = take<std::size_t>(tried, take<std::size_t>(missed, stratified_rows(missed.size(), kMostRareRows)));
   std::vector<std::size_t> rare;
   std::ranges::set_union(known, missed, std::back_inserter(rare));

@@ -92,8 +92,7 @@ void add_given_formulas(Setup& setup, const Samples& samples) {
 
 /// What to tell the user, if the search would not fit.
 std::optional<std::string> lack_of_memory(const Device& device, const SearchPlan& plan) {
-  Footprint footprint = Search::footprint(device, plan);
-  if (SideSearches::are_used(plan)) footprint.bytes *= 2;
+  const Footprint footprint = footprint_of_run(device, plan);
   const std::size_t stacks = device.bytes_for_stacks(footprint.stack_bytes);
   const std::size_t free = device.free_bytes();
   if (footprint.bytes + stacks <= free) return std::nullopt;
@@ -108,6 +107,11 @@ std::optional<std::string> lack_of_memory(const Device& device, const SearchPlan
 }
 
 }  // namespace
+
+Footprint footprint_of_run(const Device& device, const SearchPlan& plan) {
+  const Footprint main = Search::footprint(device, plan);
+  return main + Footprint{SideSearches::bytes_beside(device, plan, main.bytes)};
+}
 
 Expression on_scaled_columns(const Expression& formula, const ColumnScaling& scaling) {
   std::vector<Expression> columns;

@@ -37,6 +37,9 @@ SearchPlan make_plan(Config config, const Samples& samples, bool is_gpu, Rank ra
 /// The same for a config that is resolved already.
 SearchPlan make_plan(Config config, const Samples& samples, Knowledge knowledge, Rank rank);
 
+/// Of its search and any side search. It loads their kernels.
+Footprint footprint_of_run(const Device& device, const SearchPlan& plan);
+
 /// A formula of the columns, as one of the same columns scaled.
 Expression on_scaled_columns(const Expression& formula, const ColumnScaling& scaling);
 

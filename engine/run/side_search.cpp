@@ -6,30 +6,72 @@
 #include <ranges>
 
 #include "engine/data/subsample.hpp"
+#include "engine/fit/typical_miss.hpp"
 #include "engine/formula/simplify/simplify.hpp"
 #include "engine/run/fewer_inputs.hpp"
+#include "engine/run/informed_plan.hpp"
 #include "engine/run/part_samples.hpp"
 #include "engine/run/setup.hpp"
 #include "engine/run/subproblem.hpp"
 #include "engine/run/suspects.hpp"
-#include "engine/support/knob.hpp"
-#include "engine/fit/likelihood.hpp"
-#include "engine/formula/print/text.hpp"
-#include "engine/run/informed_plan.hpp"
 
 namespace gpsr {
 namespace {
 
-/// A search that finds a short law at all mostly does within so many generations.
-constexpr int kSideGenerations = 60;
-constexpr int kGenerationsBetween = 10;
-/// While much of the variance is unexplained, it is likely noise, and only one in so many is run.
-constexpr int kRarerOnNoise = 24;
-constexpr double kShareOfNoise = 2e-3;
+constexpr int kGenerationsOfRound = 10;  ///< Also of the main search, between two side searches.
+/// A search that finds a short law at all mostly does within so many rounds. A plain run's is one of many guesses, so it
+/// ends as soon as it stalls, and otherwise gets longer.
+constexpr std::size_t kRounds = 6;
+constexpr std::size_t kMostPlainRounds = 12;
+constexpr int kFirstRound = 4;
+
+/// While over a share of the variance is unexplained, it is likely noise, and only one in so many is run.
+struct Pace {
+  double share_of_noise;
+  int rarer_on_noise;
+};
+constexpr Pace kPlainPace{0.02, 6};
+constexpr Pace kInformedPace{0.002, 24};
+
+constexpr int kMostPlainTrees = 8192;  ///< On one rank.
 constexpr std::size_t kSideRows = 256;
 /// Its limit on size is drawn from this to twice as much. A low one keeps approximations from crowding out a law.
 constexpr int kLeastSize = 12;
 constexpr std::size_t kMostGuests = 16;
+
+bool is_plain(const Knowledge& knowledge) { return !knowledge.reduction && !knowledge.is_structured(); }
+
+/// Half as large, and small beside a GPU's.
+PopulationConfig plain_population(const SearchPlan& plan) {
+  const PopulationConfig& main = plan.config.population;
+  const int divisor = std::max(2, (plan.trees() + kMostPlainTrees - 1) / kMostPlainTrees);
+  const int islands = std::max(*main.islands / divisor, plan.rank.count);
+  return {std::max(*main.size / divisor, std::min(*main.size, 16 * islands)), islands};
+}
+
+/// By least squares, and with nothing known but the definitions.
+SearchPlan plain_plan(const SearchPlan& main, Config config, const Samples& samples) {
+  config.loss = LossKind::kSquared;
+  config.loss_threshold.reset();
+  const Knowledge& known = main.knowledge;
+  if (is_plain(known)) config.population = plain_population(main);
+  return make_plan(std::move(config), samples,
+                   {.definitions = known.definitions, .searches_definitions = known.searches_definitions}, main.rank);
+}
+
+/// With no function that the search lacks, since crossover would spread it.
+std::optional<Expression> in_functions(Expression formula, const OpSet& functions) {
+  for (int i = formula.size() - 1; i >= 0; --i) {
+    const Op op = formula[i].op;
+    if (is_leaf(op) || functions.has(op)) continue;
+    if (is_binary(op) || !info(op).is_arithmetic) return std::nullopt;
+    const Op spelled = op == Op::kNeg ? Op::kMul : Op::kPow;
+    const Expression number = op == Op::kNeg ? Expression::constant(-1) : Expression::literal(info(op).exponent);
+    if (!functions.has(spelled)) return std::nullopt;
+    formula = formula.with_subtree(i, Expression::call(spelled, formula.subtree(i - 1), number));
+  }
+  return formula;
+}
 
 /// Those that beat all shorter ones, the most accurate first.
 std::vector<Member> front_of_members(const std::vector<Member>& hall_of_fame) {
@@ -73,22 +115,28 @@ SideSearches::SideSearches(const SearchPlan& plan, const Samples& samples) : pla
 bool SideSearches::are_used(const SearchPlan& plan) {
   const Knowledge& knowledge = plan.knowledge;
   return plan.config.experimental.side_searches &&
-         (!separable_parts(knowledge).empty() || !knowledge.is_structured());
+         (!separable_parts(knowledge).empty() || !knowledge.is_structured()) && !plan.data.inputs.empty();
+}
+
+std::size_t SideSearches::bytes_beside(const Device& device, const SearchPlan& plan, std::size_t main_bytes) {
+  if (!are_used(plan) || !is_plain(plan.knowledge)) return are_used(plan) ? main_bytes : 0;
+  Config config = plan.config;
+  config.limits.size = std::min(config.limits.size, 2 * kLeastSize);
+  const Samples& rows = plan.data.archive_rows;
+  return Search::footprint(device, plain_plan(plan, std::move(config), stratified_sample(rows, rows.weights, kSideRows))).bytes;
 }
 
 bool SideSearches::is_due(Search& main) const {
   const std::int64_t generation = main.progress().generations;
-  if (!plan_.knowledge.reduction && !plan_.knowledge.outer_form) {
-    const int between = knob("S_BETWEEN", 10);
-    if (generation < 40 || generation % between != 0 || !are_used(plan_)) return false;
-    return main.least_loss() < knob("S_SHARE", 0.02) * plan_.data.variance || generation / between % (int)knob("S_RARE", 6) == 4;
-  }
-  if (generation == 0 || generation % kGenerationsBetween != 0 || !are_used(plan_)) return false;
+  const std::int64_t round = generation / kGenerationsOfRound;
+  const bool is_plain_run = is_plain(plan_.knowledge);
+  if (round < (is_plain_run ? kFirstRound : 1) || generation % kGenerationsOfRound != 0 || !are_used(plan_)) return false;
+  const Pace pace = is_plain_run ? kPlainPace : kInformedPace;
   const Samples& rows = plan_.data.archive_rows;
   const double size =
       RowMean(rows.rows(), rows.weights)([&](std::size_t row) { return std::pow(rows.target[row], 2); });
-  return main.least_loss() < kShareOfNoise * (plan_.knowledge.reduction ? size : plan_.data.variance) ||
-         generation / kGenerationsBetween % kRarerOnNoise == 4;
+  return main.least_loss() < pace.share_of_noise * (plan_.knowledge.reduction ? size : plan_.data.variance) ||
+         round % pace.rarer_on_noise == kFirstRound;
 }
 
 SideSearches::Side SideSearches::with_other_groups(Config config) const {
@@ -101,15 +149,6 @@ SideSearches::Side SideSearches::with_other_groups(Config config) const {
                     {.functions = {}, .thorough = false});
   };
   return {make_plan(std::move(config), sample_, std::move(knowledge), plan_.rank), to_main};
-}
-
-/// By least squares, and with nothing known but the definitions.
-SearchPlan SideSearches::plain_plan(Config config, const Samples& samples) const {
-  config.loss = LossKind::kSquared;
-  config.loss_threshold.reset();
-  const Knowledge& known = plan_.knowledge;
-  return make_plan(std::move(config), samples,
-                   {.definitions = known.definitions, .searches_definitions = known.searches_definitions}, plan_.rank);
 }
 
 /// From the front, by a parsimony that is drawn anew each time.
@@ -131,39 +170,7 @@ std::optional<SideSearches::Side> SideSearches::with_fewer_groups(Config config,
   const auto to_main = [factor = fewer->factor, columns = fewer->columns](const Expression& formula) {
     return simplify(factor * formula.substituted(columns), {.functions = {}, .thorough = false});
   };
-  return Side{plain_plan(std::move(config), fewer->samples), to_main};
-}
-
-std::optional<SideSearches::Side> SideSearches::for_subproblem(Config config, std::span<const Member> front,
-                                                               std::mt19937_64& random) const {
-  const Samples& rows = plan_.data.archive_rows;
-  const Samples few = stratified_sample(rows, rows.weights, kSideRows);
-  // By the typical residual, since a term that only serves a few rows can lower the loss most.
-  const double parsimony = knob("S_PARS", 0.3) * std::pow(2, (static_cast<double>(random() % 64) / 32 - 1) * knob("S_PARSW", 1.5));
-  std::optional<Expression> base;
-  double least = kInfinity;
-  for (const Member& member : front) {
-    const Expression formula = simplify(inner_formula(plan_, member).value(), {.functions = {}, .thorough = false});
-    const double cost = std::log(size_quantile(residuals_of(formula, few), 0.5)) + parsimony * member.complexity;
-    if (cost < least) std::tie(least, base) = std::pair(cost, formula);
-  }
-  if (!base) return std::nullopt;
-  OpSet functions;
-  for (const Op op : all_functions()) if (config.functions[static_cast<int>(op)] > 0) functions.add(op);
-  const std::optional<Subproblem> problem = draw_subproblem(fit_robustly(*base, rows), rows, functions, random);
-  if (!problem) return std::nullopt;
-  if (knob("S_LOG", 0)) fprintf(stderr, "SIDE %s\n", print(problem->outer.with_digits(4), std::vector<std::string>{"x0","x1","x2","x3","x4","x5","x6","x7","x8","x9","x10"}).c_str());
-  const auto to_main = [outer = problem->outer, &rows](const Expression& formula) {
-    std::vector<Expression> columns;
-    for (int i = 0; i < std::ssize(rows.inputs); ++i) columns.push_back(Expression::variable(i));
-    columns.push_back(formula);
-    Expression whole = simplify(outer.substituted(columns), {.functions = {}, .thorough = false});
-    if (whole.size() <= kMaxNodes && whole.constants().size() <= kMaxConstants && knob("S_REFIT", 1)) whole = fit_robustly(whole, stratified_sample(rows, rows.weights, kSideRows));
-    return whole;
-  };
-  config.experimental.level_weights = false;
-  config.experimental.domain_check = false;
-  return Side{plain_plan(std::move(config), sample_with_extremes(problem->samples, problem->samples.weights, knob("S_ROWS", 256))), to_main};
+  return Side{plain_plan(plan_, std::move(config), fewer->samples), to_main};
 }
 
 std::optional<SideSearches::Side> SideSearches::for_one_part(Config config, std::span<const Member> front,
@@ -188,63 +195,105 @@ std::optional<SideSearches::Side> SideSearches::for_one_part(Config config, std:
     whole.parts[part] = formula;
     return members_of(whole);
   };
-  return Side{plain_plan(std::move(config), *samples), to_main};
+  return Side{plain_plan(plan_, std::move(config), *samples), to_main};
+}
+
+/// The formula to build on is chosen by its typical miss, since a term that serves a few rows can lower the loss most.
+std::optional<SideSearches::Side> SideSearches::for_subproblem(Config config, std::span<const Member> front,
+                                                               std::mt19937_64& random) const {
+  constexpr int kMostDraws = 4;
+  constexpr double kLeastParsimony = 0.125;  // It is drawn from this to eight times as much.
+  const Samples& rows = plan_.data.archive_rows;
+  const Samples few = stratified_sample(rows, rows.weights, kSideRows);
+  const double parsimony = kLeastParsimony * std::pow(8, static_cast<double>(random() % 64) / 64);
+  const Member& base = *std::ranges::min_element(front, {}, [&](const Member& member) {
+    return std::log(miss_quantile(inner_formula(plan_, member).value(), few, 0.5)) + parsimony * member.complexity;
+  });
+  const auto refitted = [](const Expression& formula, const Samples& on) {
+    return fit_typical_rows(simplify(formula, {.functions = {}, .thorough = false}), on);
+  };
+  const Expression fitted = refitted(inner_formula(plan_, base).value(), rows);
+  for (int draw = 0; draw < kMostDraws; ++draw) {
+    const std::optional<Subproblem> problem = draw_subproblem(fitted, rows, config.function_set(), random);
+    if (!problem) continue;
+    // The rows have their weights, and the part need have a value only where the rest has.
+    config.experimental.level_weights = config.experimental.domain_check = false;
+    const Samples sample = sample_with_extremes(problem->samples, problem->samples.weights, kSideRows);
+    return Side{plain_plan(plan_, std::move(config), sample),
+                [=](const Expression& part) { return refitted(problem->with_part(part), few); }};
+  }
+  return std::nullopt;
+}
+
+std::optional<SideSearches::Side> SideSearches::draw_side(std::span<const Member> front, std::mt19937_64& random) const {
+  Config config = plan_.config;
+  config.seed = random();
+  config.limits.size = std::min(config.limits.size, kLeastSize + static_cast<int>(random() % kLeastSize));
+  if (plan_.knowledge.outer_form) return for_one_part(config, front, random);
+  const bool is_plain_run = is_plain(plan_.knowledge);
+  if (random() % (is_plain_run ? 7 : 2) == 0) {
+    if (std::optional<Side> side = with_fewer_groups(config, front, random)) return side;
+  }
+  return is_plain_run ? for_subproblem(config, front, random) : with_other_groups(config);
+}
+
+/// `losses` has one for each round so far.
+bool SideSearches::goes_on(const Search& side, const SearchPlan& side_plan, std::span<const double> losses) const {
+  constexpr double kStall = 0.85;
+  constexpr double kPromisingShare = 0.03;  // Of the variance. With less left, it may stall for three rounds.
+  if (!is_plain(plan_.knowledge)) return losses.size() < kRounds;
+  const double loss = side.least_loss();
+  if (losses.size() == kMostPlainRounds || loss <= side_plan.loss_floor(side_plan.data.archive_rows)) return false;
+  const std::size_t patience = loss < kPromisingShare * side_plan.data.variance ? 3 : 1;
+  return losses.size() <= patience || loss < kStall * losses[losses.size() - 1 - patience];
+}
+
+SideSearches::Finds SideSearches::finds_of(Search& search, const Side& side) const {
+  const OpSet defined = plan_.member_limits(0, false).defined;
+  const auto translate = [&](const std::vector<Member>& members) {
+    std::vector<Tree> trees;
+    for (const Member& member : members) {
+      std::optional<Expression> guest = side.to_main(on_unscaled_columns(member, side.plan.data.scaling));
+      if (is_plain(plan_.knowledge)) guest = in_functions(std::move(*guest), plan_.config.function_set());
+      if (guest && guest->size() <= kMaxNodes && guest->constants().size() <= kMaxConstants)
+        trees.push_back(guest->to_tree(defined));
+    }
+    return trees;
+  };
+  Finds finds{.trees = translate(front_of_members(search.archive().hall_of_fame())),
+              .suspects = translate(suspects_in(search.archive(), suspicious_loss(side.plan))),
+              .evaluations = search.progress().evaluations * static_cast<double>(side.plan.data.search_rows) /
+                             static_cast<double>(plan_.data.search_rows)};
+  if (is_plain(plan_.knowledge)) {
+    // A part that only came near may be exact, now that the rest has been fitted with it.
+    constexpr double kExactShare = 1e-9;
+    const Samples& rows = plan_.data.archive_rows;
+    const double bar = kExactShare * size_quantile(rows.target, 0.5);
+    const auto shortest_first = finds.trees | std::views::reverse;
+    const auto exact = std::ranges::find_if(
+        shortest_first, [&](const Tree& tree) { return miss_quantile(Expression::from_tree(tree), rows, 0.9) < bar; });
+    if (exact != shortest_first.end()) finds.suspects.push_back(*exact);
+  }
+  std::erase_if(finds.trees, [&](const Tree& tree) { return std::ssize(tree.nodes) > plan_.tree_size(); });
+  // Past the limit, the shortest are the likeliest to be laws.
+  if (finds.trees.size() > kMostGuests) finds.trees.erase(finds.trees.begin(), finds.trees.end() - kMostGuests);
+  return finds;
 }
 
 std::optional<SideSearches::Finds> SideSearches::run(Device& device, Search& main) const {
   std::mt19937_64 random(plan_.breeder.seed + (static_cast<std::uint64_t>(main.progress().generations) << 20U));
-  Config config = plan_.config;
-  config.seed = random();
-  config.limits.size = std::min(config.limits.size, kLeastSize + static_cast<int>(random() % kLeastSize));
   const std::vector<Member> front = front_of_members(main.archive().hall_of_fame());
-  Finds finds;
-  if (front.empty()) return finds;
-  std::optional<Side> side;
-  if (plan_.knowledge.outer_form) {
-    side = for_one_part(config, front, random);
-  } else if (!plan_.knowledge.reduction) {
-    config.population.size = *config.population.size / knob("S_POP", 2);
-    config.population.islands = *config.population.islands / knob("S_POP", 2);
-    if (random() % 100 < knob("S_FEWER", 15)) side = with_fewer_groups(config, front, random);
-    for (int i = 0; i < 4 && !side; ++i) side = for_subproblem(config, front, random);
-  } else {
-    if (random() % 2 == 0) side = with_fewer_groups(config, front, random);
-    if (!side) side = with_other_groups(config);
-  }
-  if (!side) return finds;
+  const std::optional<Side> side = front.empty() ? std::nullopt : draw_side(front, random);
+  if (!side) return Finds();
   Search search(device, side->plan);
-  double before = kInfinity;
-  for (int round = 0; round < knob("S_ROUNDS", 10) && search.least_loss() <= knob("S_GAIN", 0.7) * before && search.least_loss() > suspicious_loss(side->plan) / 100; ++round) {
-    before = search.least_loss();
-    for (int i = 0; i < knob("S_GENS", 15); ++i) {
+  std::vector<double> losses;
+  do {
+    for (int generation = 0; generation < kGenerationsOfRound; ++generation) {
       if (!search.advance()) return std::nullopt;
     }
-  }
-  finds.evaluations = search.progress().evaluations * static_cast<double>(side->plan.data.search_rows) /
-                      static_cast<double>(plan_.data.search_rows);
-  const OpSet defined = plan_.member_limits(0, false).defined;
-  const auto translate = [&](const std::vector<Member>& members, int most_nodes) {
-    std::vector<Tree> trees;
-    for (const Member& member : members) {
-      const Expression guest = side->to_main(on_unscaled_columns(member, side->plan.data.scaling));
-      if (guest.size() <= most_nodes && guest.constants().size() <= kMaxConstants)
-        trees.push_back(guest.to_tree(defined));
-    }
-    return trees;
-  };
-  finds.suspects = translate(suspects_in(search.archive(), suspicious_loss(side->plan)), kMaxNodes);
-  finds.trees = translate(front_of_members(search.archive().hall_of_fame()), plan_.tree_size());
-  if (knob("S_LOG", 0)) for (const Member& m : front_of_members(search.archive().hall_of_fame())) if (m.complexity > 6) fprintf(stderr, "    %.1e %s\n", m.fit.loss / side->plan.data.variance, print(Expression::from_tree(m.tree).with_digits(3), std::vector<std::string>{"x0","x1","x2","x3","x4","x5","x6","x7","x8","x9","x10"}).c_str());
-  if (!plan_.knowledge.reduction && !plan_.knowledge.outer_form) {
-    const Samples& rows = plan_.data.archive_rows;
-    for (const Tree& tree : finds.trees | std::views::reverse) {
-      const std::vector<double> residuals = residuals_of(Expression::from_tree(tree), rows);
-      if (finds.suspects.size() < 3 && size_quantile(residuals, 0.9) < 1e-9 * size_quantile(rows.target, 0.5)) finds.suspects.push_back(tree);
-    }
-  }
-  // Past the limit, the shortest are the likeliest to be laws.
-  if (finds.trees.size() > kMostGuests) finds.trees.erase(finds.trees.begin(), finds.trees.end() - kMostGuests);
-  return finds;
+    losses.push_back(search.least_loss());
+  } while (goes_on(search, side->plan, losses));
+  return finds_of(search, *side);
 }
 
 }  // namespace gpsr

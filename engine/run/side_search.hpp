@@ -1,8 +1,9 @@
 // Side searches: short searches from a fresh start, whose best trees join the main one.
 //
-// Which dimensionless groups are the law's own cannot be known, and a law that is plain in one choice of them may be
-// out of reach in another. So with `constants.dimensionless` a side search has other groups, or fewer. With a template,
-// each looks for one part anew, beside the best that are known of the others.
+// In a plain run, each looks for one part of a good formula, or for a function of fewer inputs. Which dimensionless
+// groups are the law's own cannot be known, and a law that is plain in one choice of them may be out of reach in
+// another. So with `constants.dimensionless` a side search has other groups, or fewer. With a template, each looks for
+// one part anew, beside the best that are known of the others.
 #pragma once
 
 #include <functional>
@@ -20,6 +21,8 @@ class SideSearches {
   SideSearches(const SearchPlan& plan, const Samples& samples);
 
   static bool are_used(const SearchPlan& plan);
+  /// The most memory that one takes, beside a main search of so many bytes.
+  static std::size_t bytes_beside(const Device& device, const SearchPlan& plan, std::size_t main_bytes);
 
   /// It depends on the search's state alone.
   [[nodiscard]] bool is_due(Search& main) const;
@@ -48,7 +51,9 @@ class SideSearches {
                                                  std::mt19937_64& random) const;
   [[nodiscard]] std::optional<Side> for_subproblem(Config config, std::span<const Member> front,
                                                    std::mt19937_64& random) const;
-  [[nodiscard]] SearchPlan plain_plan(Config config, const Samples& samples) const;
+  [[nodiscard]] std::optional<Side> draw_side(std::span<const Member> front, std::mt19937_64& random) const;
+  [[nodiscard]] bool goes_on(const Search& side, const SearchPlan& side_plan, std::span<const double> losses) const;
+  [[nodiscard]] Finds finds_of(Search& search, const Side& side) const;
   [[nodiscard]] const Member& draw_base(std::span<const Member> front, std::mt19937_64& random) const;
 
   const SearchPlan& plan_;

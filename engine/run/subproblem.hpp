@@ -12,18 +12,14 @@ namespace gpsr {
 
 struct Subproblem {
   Expression outer;  ///< The variable after the inputs stands for the part.
-  Samples samples;   ///< For the part.
+  Samples samples;   ///< For the part. Each row counts relative to its own size.
+
+  [[nodiscard]] Expression with_part(const Expression& part) const;
 };
 
-/// The weights of `rows` times 1 / (|r| + its median)^2, for the formula's residuals r. Under them the few rows near a
-/// pole cannot outweigh the rest.
-std::vector<double> robust_weights(const Expression& formula, const Samples& rows);
-
-/// Fitted under its own such weights, by iteratively reweighted least squares.
-Expression fit_robustly(Expression formula, const Samples& rows);
-
-/// For a new term or factor of `formula`, or for one of its subtrees. None if the draw has no value on many rows.
-std::optional<Subproblem> draw_subproblem(const Expression& formula, const Samples& rows, const OpSet& functions,
+/// For a new term or factor of `fitted`, for one of its subtrees, or for all of it. The part may stand inside a function
+/// and beside powers of the inputs. None if the draw has no value on many rows.
+std::optional<Subproblem> draw_subproblem(const Expression& fitted, const Samples& rows, const OpSet& functions,
                                           std::mt19937_64& random);
 
 }  // namespace gpsr

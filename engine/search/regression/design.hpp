@@ -13,7 +13,7 @@ inline namespace GPSR_ISA {
 template <class Lanes>
 GPSR_OUTLINE void apply_function(Op op, const Tile<Lanes>& a, const Tile<Lanes>& b, Tile<Lanes>& value,
                                  Tile<Lanes>* of_a = nullptr, Tile<Lanes>* of_b = nullptr) {
-  if (is_defined(op)) return fill(value, __builtin_nanf(""));
+  if (is_defined(op)) return fill(value, static_cast<typename Lanes::Scalar>(kNaN));
   visit_function(op, [&]<class F>(F) GPSR_LAMBDA {
     GPSR_SHORT_FOR (int p = 0; p < Lanes::kPacks; ++p) {
       auto top = a.pack[p];
@@ -97,10 +97,6 @@ class Design {
           weight *= row.weight;
         } else {
           weight *= Entry::template weight<M>(model - wanted, threshold);
-        }
-        if (problem_.robustness > 0) {
-          const Pack off = (model - wanted) * static_cast<T>(problem_.robustness);
-          weight = weight / (1 + weight * off * off);
         }
         const Pack root = M::sqrt(weight);
         tile_of(columns_.basis(offset_column)).pack[p] = root;

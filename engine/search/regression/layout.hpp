@@ -17,6 +17,7 @@ struct Share {
   int problems;
   int workers;
   int rows;     ///< A multiple of kRowPadding.
+  int counted_rows;  ///< Less the padding and the domain-check points.
   int nodes;    ///< The most in a parent.
   int columns;  ///< The most in a least-squares problem.
   DataView<float> narrow;
@@ -42,7 +43,6 @@ struct Task {
   Precision precision;
   Share shares[2];  ///< Of the main islands, and of the exploring ones.
   const int* cancel_flag;
-  Knobs knobs;
 
   [[nodiscard]] GPSR_INLINE int workers() const { return shares[0].workers + shares[1].workers; }
 };

@@ -45,26 +45,30 @@ class LeastSquares {
   /// Columns that it has visited.
   [[nodiscard]] GPSR_INLINE int work() const { return work_; }
 
-  /// What the loss would be with this column too. If it cannot be below `bar`, perhaps the present loss.
-  [[nodiscard]] GPSR_INLINE T loss_with(const T* column, T bar, T least_share) {
-    const T* const both[2] = {column, columns_.residual()};
+  /// What the loss would be with this column too.
+  [[nodiscard]] GPSR_INLINE T loss_with(const T* column) {
+    const T* others[kAtOnce] = {column, columns_.residual()};
     T products[kAtOnce];
-    columns_.template dots<2>(column, both, products);
-    const T raw = products[0];
-    const T explained = products[1] * (products[1] / raw);
-    work_ += 2;
-    if (!(raw > kLeastSquares && explained > least_share * (loss() - bar) && is_finite(raw))) return loss();
-    T left = raw;
-    for (int first = 0; first < count_; first += kAtOnce) {
-      const T* others[kAtOnce];
+    T raw = 0;
+    T along = 0;
+    T within = 0;
+    // The column itself and the residual stand before the basis, so that they share its loads and sums.
+    for (int first = -2; first < count_; first += kAtOnce) {
       GPSR_UNROLL
-      for (int i = 0; i < kAtOnce; ++i) others[i] = columns_.basis(first + i < count_ ? first + i : first);
+      for (int i = 0; i < kAtOnce; ++i) {
+        if (first + i >= 0) others[i] = first + i < count_ ? columns_.basis(first + i) : column;
+      }
       columns_.template dots<kAtOnce>(column, others, products);
+      if (first < 0) {
+        raw = products[0];
+        along = products[1];
+      }
       GPSR_UNROLL
-      for (int i = 0; i < kAtOnce; ++i) left -= first + i < count_ ? products[i] * products[i] : 0;
+      for (int i = 0; i < kAtOnce; ++i) within += first + i >= 0 && first + i < count_ ? products[i] * products[i] : 0;
     }
-    work_ += count_;
-    const T rest = squares_ - explained / ((left > 0 ? left / raw : 0) + kLeastShare);
+    work_ += count_ + 2;
+    if (!(raw > kLeastSquares && is_finite(raw))) return loss();
+    const T rest = squares_ - along * (along / ((raw > within ? raw - within : 0) + kLeastShare * raw));
     return (rest > 0 ? rest : 0) + rounding_;
   }
 

@@ -1,105 +1,18 @@
-// Draws a generation's library of atoms, and its problems.
+// Draws a generation's problems.
 #pragma once
 
+#include "engine/search/regression/atoms.hpp"
 #include "engine/search/regression/layout.hpp"
 #include "kernels/for_each.hpp"
-#include "operators/guided_mutation.hpp"
-#include "operators/islands.hpp"
-#include "operators/population.hpp"
-#include "operators/selection.hpp"
 
 namespace gpsr::regression {
-
-/// What both draws read.
-struct Sources {
-  PopulationView parents;
-  Islands islands;
-  const int* order;
-  const Grammar* grammars;
-  std::uint64_t seed;
-  std::int64_t generation;
-  Knobs knobs;
-
-  [[nodiscard]] GPSR_INLINE int draw_good_tree(int island, Random& random) const {
-    return order[islands.begin(island) + select_rank({}, islands.size(island), nullptr, random)];
-  }
-};
-
-/// An input, a pair of inputs or a subtree of the population, perhaps inside a function.
-class AtomDrawer {
- public:
-  GPSR_INLINE AtomDrawer(const Sources& sources, Random& random)
-      : sources_(sources), grammar_(sources.grammars[0]), random_(random) {}
-
-  GPSR_INLINE void draw(TreeBuilder& atom, TreeBuilder& piece) {
-    const Knobs& k = sources_.knobs;
-    if (random_.chance(k[3])) {
-      push_subtree(atom);
-    } else {
-      push_input(atom);
-    }
-    if (grammar_.binary.count > 0 && random_.chance(atom.size == 1 ? k[4] : k[5])) {
-      push_input(atom);
-      if (random_.chance(k[30])) {
-        atom.push_with_constant(Op::kMul, random_.sign() * random_.around_one(4));
-        atom.push(Op::kAdd);
-      } else {
-        if (random_.chance(0.5)) atom.swap_last_two();
-        const Op op = grammar_.binary.draw(random_);
-        atom.push(op == Op::kPow ? Op::kAdd : op);
-      }
-    }
-    const Op root = atom.nodes[atom.root()].op;
-    const bool is_term = root == Op::kVariable || root == Op::kMul || root == Op::kDiv;
-    if (grammar_.unary.count > 0 && (is_term || random_.chance(k[6]))) {
-      if (random_.chance(k[7])) {
-        GuidedMutation(atom, {}, grammar_, piece, random_).apply_curve();
-      } else {
-        atom.push(grammar_.unary.draw(random_));
-      }
-    }
-    if (!atom.is_invalid && atom.size <= kLongestLibraryAtom) return;
-    atom.clear();
-    push_input(atom);
-  }
-
- private:
-  GPSR_INLINE TreeView draw_donor() {
-    const int island = random_.below(sources_.islands.count);
-    return sources_.parents.trees[sources_.draw_good_tree(island, random_)];
-  }
-
-  /// Half are drawn as often as good trees use them.
-  GPSR_INLINE void push_input(TreeBuilder& atom) {
-    int input = random_.below(grammar_.variables);
-    if (random_.chance(0.5)) {
-      const TreeView donor = draw_donor();
-      const Node leaf = donor.nodes[draw_node(donor.nodes, donor.size, true, random_)];
-      if (leaf.op == Op::kVariable) input = leaf.index;
-    }
-    atom.push_variable(input);
-  }
-
-  GPSR_INLINE void push_subtree(TreeBuilder& atom) {
-    const TreeView donor = draw_donor();
-    int node = draw_node(donor.nodes, donor.size, false, random_);
-    while (donor.nodes[node].length > kLongestLibraryAtom - 1)
-      node = is_binary(donor.nodes[node].op) && random_.chance(0.5) ? left_child(donor.nodes, node) : node - 1;
-    if (is_number(donor.nodes[node].op)) return push_input(atom);
-    atom.append(donor, node, Source::kDonor);
-  }
-
-  const Sources& sources_;
-  const Grammar& grammar_;
-  Random& random_;
-};
 
 class Poser {
  public:
   GPSR_INLINE Poser(const Sources& sources, int island, Problem& problem, Random& random)
       : grammar_(sources.grammars[island]), problem_(problem), random_(random),
         index_(sources.draw_good_tree(island, random)), tree_(sources.parents.trees[index_]),
-        fit_(sources.parents.fits[index_]), k_(sources.knobs),
+        fit_(sources.parents.fits[index_]),
         has_offset_(sources.parents.scaling[index_] == Scaling::kScaleAndOffset) {}
 
   GPSR_INLINE void pose(const Share& share, int library_size) {
@@ -107,26 +20,26 @@ class Poser {
     p.parent = -1;
     p.is_solved = false;
     p.work = 0;
-    if (!(fit_.loss <= kLargestLoss) || tree_.size > share.nodes) return;
+    if (!(fit_.loss <= kLargestLoss) || tree_.size > share.nodes || calls_definition()) return;
+    const Effort effort = share.rows > kRowPadding ? Effort{0.05, 0.2, 1, 1} : Effort{0.25, 0.6, 3, 2};
     p.join = p.link = kNoOp;
     p.scale = fit_.scale == 0 ? 1 : fit_.scale;
     p.offset = fit_.offset;
     p.fits_offset = has_offset_;
     p.own_atoms = p.term_count = 0;
-    p.is_inverted = random_.chance(k_[8]);
-    p.is_inverted ? pose_inverted() : pose_linearized();
+    p.is_inverted = random_.chance(effort.inverted);
+    p.is_inverted ? pose_inverted() : pose_linearized(effort);
     p.free_constants &= ~shared_constants(tree_.nodes, tree_.size);
-    for (int i = 0; i < k_[9]; ++i) {
+    for (int i = 0; i < kDrawnOwnAtoms; ++i) {
       const int node = random_.below(tree_.size);
       if (tree_.nodes[node].length > 1 && tree_.nodes[node].length <= kLongestLibraryAtom) own_atom(node);
     }
 
-    p.divides = grammar_.has(Op::kDiv) && random_.chance(k_[10]);
-    p.parsimony = k_[11] * random_.around_one(k_[12]) / static_cast<float>(share.rows);
-    p.robustness = random_.chance(k_[13]) ? k_[14] * random_.around_one(3) / std::sqrt(fit_.loss + 1e-30) : 0;
+    p.divides = grammar_.has(Op::kDiv) && random_.chance(effort.divides);
+    p.parsimony = kPriceOfNode * random_.around_one(kPriceRatio) / static_cast<float>(share.counted_rows);
     p.seed = random_.bits();
     p.first_library_atom = random_.below(library_size);
-    p.library_atoms = random_.below(k_[15] + 1);
+    p.library_atoms = random_.below(kMostLibraryAtoms + 1);
     const int kept = tree_.size - (p.join == kNoOp ? tree_.nodes[p.site].length : -1) + (p.link == kNoOp ? 0 : 1);
     const int most = grammar_.limits.size - (grammar_.linear_scaling ? 4 : 0);
     p.room = (most < grammar_.most_nodes ? most : grammar_.most_nodes) - kept + (is_scale_free() ? 2 : 0);
@@ -135,6 +48,33 @@ class Poser {
   }
 
  private:
+  /// On many rows, single steps from more parents gain most.
+  struct Effort {
+    double inverted;  ///< The chance of that,
+    double divides;   ///< and of that.
+    int most_steps;   ///< Of a linearized problem.
+    int most_tries;
+  };
+
+  // The chance of each choice.
+  static constexpr double kLinearizedRoot = 0.3;
+  static constexpr double kLinearizedFactor = 0.25;
+  static constexpr double kInvertedRoot = 0.4;
+  static constexpr double kJoin = 0.4;
+  static constexpr double kLink = 0.5;
+  static constexpr double kNoOffset = 0.5;  ///< The parent's may only have served what the site lacked.
+  static constexpr int kMostInvertedSteps = 9;
+  static constexpr int kMostInvertedTries = 3;
+  static constexpr int kDrawnOwnAtoms = 4;
+  static constexpr float kPriceOfNode = 2;  ///< In chi-squared, within this ratio.
+  static constexpr float kPriceRatio = 5;
+
+  [[nodiscard]] GPSR_INLINE bool calls_definition() const {
+    bool calls = false;
+    for (int i = 0; i < tree_.size; ++i) calls |= is_defined(tree_.nodes[i].op);
+    return calls;
+  }
+
   [[nodiscard]] GPSR_INLINE int parent_of(int node) const {
     int above = node + 1;
     while (above - tree_.nodes[above].length >= node) ++above;
@@ -167,15 +107,15 @@ class Poser {
     return constants;
   }
 
-  GPSR_INLINE void pose_linearized() {
+  GPSR_INLINE void pose_linearized(Effort effort) {
     Problem& p = problem_;
     const int root = tree_.size - 1;
-    p.site = random_.chance(k_[16]) ? root : random_.below(tree_.size);
+    p.site = random_.chance(kLinearizedRoot) ? root : random_.below(tree_.size);
     p.free_constants = constants_in(root);
     p.outer_term = -1;
-    p.steps = 1 + random_.below(k_[17]);
-    p.tries = 1 + random_.below(k_[18]);
-    if (tree_.nodes[p.site].length > 1 && random_.chance(k_[19])) {
+    p.steps = 1 + random_.below(effort.most_steps);
+    p.tries = 1 + random_.below(effort.most_tries);
+    if (tree_.nodes[p.site].length > 1 && random_.chance(kLinearizedFactor)) {
       p.join = Op::kMul;
       return;
     }
@@ -188,21 +128,21 @@ class Poser {
   GPSR_INLINE void pose_inverted() {
     Problem& p = problem_;
     const int root = tree_.size - 1;
-    p.site = random_.chance(k_[20]) ? root : draw_node(tree_.nodes, tree_.size, false, random_);
-    p.steps = 2 + random_.below(k_[21]);
-    p.tries = 1 + random_.below(k_[22]);
-    if (random_.chance(k_[23])) {
+    p.site = random_.chance(kInvertedRoot) ? root : draw_node(tree_.nodes, tree_.size, false, random_);
+    p.steps = 2 + random_.below(kMostInvertedSteps - 1);
+    p.tries = 1 + random_.below(kMostInvertedTries);
+    if (random_.chance(kJoin)) {
       const int kind = random_.below(3);
       p.join = kind == 0 ? Op::kMul : (kind == 1 ? Op::kDiv : Op::kAdd);
     }
-    if (p.join == Op::kAdd || random_.chance(k_[24])) {
+    if (p.join == Op::kAdd || random_.chance(kLink)) {
       const int kind = random_.below(6);
       p.link = kind < 3 ? Op::kSqrt : (kind == 3 ? Op::kExp : (kind == 4 ? Op::kLog : Op::kSquare));
     }
     if (p.join != kNoOp && !grammar_.has(p.join)) p.join = kNoOp;
     if (p.link != kNoOp && !grammar_.has(p.link)) p.link = kNoOp;
     if (p.join == kNoOp) {
-      split_site();
+      split_site();  // For its factors, as atoms.
       p.term_count = 0;
     }
     // Only the other terms of the whole tree are the same whatever the site becomes.
@@ -216,7 +156,7 @@ class Poser {
       p.outer_term = -1;
       p.free_constants = constants_in(root);
     }
-    if (p.outer_term == root && random_.chance(k_[25]) && (p.link != kNoOp || p.join != kNoOp || p.site != root)) {
+    if (p.outer_term == root && random_.chance(kNoOffset) && (p.link != kNoOp || p.join != kNoOp || p.site != root)) {
       p.offset = 0;
       p.fits_offset = false;
     }
@@ -283,7 +223,6 @@ class Poser {
   int index_;
   TreeView tree_;
   const Fit& fit_;
-  const Knobs& k_;
   bool has_offset_;
 };
 
@@ -293,9 +232,11 @@ struct PoseProblem {
   Sources sources;
   Task task;
   Allotment allotment;
+  std::uint64_t seed;
+  std::int64_t generation;
 
   GPSR_INLINE void operator()(int index) const {
-    Random random(sources.seed, sources.generation, index, Purpose::kRegression);
+    Random random(seed, generation, index, Purpose::kRegression);
     const int problems = task.shares[0].problems + task.shares[1].problems;
     if (index < problems) {
       Poser(sources, allotment.island_of(index), task.problems[index], random)

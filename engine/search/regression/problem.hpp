@@ -12,8 +12,6 @@
 
 namespace gpsr::regression {
 
-struct Knobs { float v[40]; GPSR_INLINE float operator[](int i) const { return v[i]; } };
-
 inline constexpr int kMostOwnAtoms = 24;
 inline constexpr int kMostLibraryAtoms = 24;  ///< In one problem.
 inline constexpr int kLongestLibraryAtom = 12;
@@ -69,13 +67,12 @@ struct Problem {
   double scale;
   double offset;
   bool fits_offset;
-  int outer_term;                ///< Of the whole tree's sum, the one that holds the site.
-  std::uint32_t free_constants;  ///< A bit for each of the parent's constants that is fitted along.
+  int outer_term;                ///< The term of the whole tree whose present values are void, or -1.
+  std::uint32_t free_constants;  ///< A bit for each of the parent's constants that may move too, for the solver to refit.
 
   int steps;        ///< Each adds a term,
   int tries;        ///< the best of so many.
   float parsimony;  ///< The share of the loss that a node must save.
-  float robustness;
   int room;         ///< The nodes that the sum may have.
   std::uint32_t seed;
 
@@ -88,8 +85,7 @@ struct Problem {
   Term terms[kMostTerms];
 
   // What stepwise.hpp finds besides the terms.
-  bool is_solved;
-  float changes[kMaxConstants];  ///< Of the parent's constants.
+  bool is_solved;  ///< The child would differ from its parent.
   bool is_negated;               ///< The site should be negative, which its link cannot be.
   Counter work;                  ///< Columns visited, times rows.
 

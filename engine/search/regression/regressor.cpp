@@ -5,23 +5,20 @@
 #include "engine/search/regression/backends.hpp"
 #include "engine/search/regression/writing.hpp"
 #include "kernels/cpu/cpu_device.hpp"
+#include "kernels/cpu/entries.hpp"
 
 namespace gpsr::regression {
 namespace {
 
-Knobs knobs() {
-  Knobs k{{1e-3, 1e-4, 1, 0.35, 0.6, 0.2, 0.5, 0.3, 0.25, 4,
-           0.6, 2, 5, 0, 3, 24, 0.3, 3, 2, 0.25,
-           0.4, 8, 3, 0.4, 0.5, 0.5, 1, 32, 16, 6, 0.2}};
-  for (int i = 0; i < 40; ++i) if (const char* text = getenv(("K" + std::to_string(i)).c_str())) k.v[i] = atof(text);
-  return k;
-}
-
 /// Of the main islands' rows. It is `data.search_rows` by default, with the domain-check points.
 constexpr int kMostRows = 2048 + kRowPadding;
-/// Each share's workers have so much scratch between them. A GPU's run at once, and each solves up to so many problems.
-constexpr std::size_t kScratchBytes = 40'000'000;
-constexpr int kMostTurns[] = {2, 4};
+// Of each pair, the first is for the main islands.
+constexpr int kTreesOfProblem[] = {6, 16};
+/// A GPU's workers run at once, so each needs its own scratch. That limits their count, and so that of the problems.
+constexpr int kMostProblemsOfWorker[] = {4, 8};
+constexpr std::size_t kScratchOfTree = 384;  ///< In bytes, for each share.
+constexpr std::size_t kLeastScratch = 8'000'000;
+constexpr int kAtomsOfProblem = 6;
 
 std::size_t bytes_of_worker(const SearchPlan& plan, const Share& share) {
   return share.numbers_of_worker() * (plan.solver.precision == Precision::kFloat32 ? sizeof(float) : sizeof(double));
@@ -30,36 +27,29 @@ std::size_t bytes_of_worker(const SearchPlan& plan, const Share& share) {
 /// Without its pointers. The count of problems does not depend on the device, so neither do the children.
 Task task_of(const Device& device, const SearchPlan& plan) {
   const Islands islands = plan.breeder.islands();
-  Task task{.inputs = static_cast<int>(plan.data.inputs.size()), .loss = plan.solver.loss, .precision = plan.solver.precision, .knobs = knobs()};
+  Task task{.inputs = static_cast<int>(plan.data.inputs.size()), .loss = plan.solver.loss, .precision = plan.solver.precision};
   for (int kind = 0; kind < (plan.explores() ? 2 : 1); ++kind) {
     const int count = kind == 0 ? plan.main_islands : islands.count - plan.main_islands;
     const int rows = static_cast<int>(std::min<std::size_t>(plan.data.island_rows[kind].rows(), kMostRows));
     Share& share = task.shares[kind];
     share.rows = (rows + kRowPadding - 1) / kRowPadding * kRowPadding;
+    share.counted_rows = std::min(rows, static_cast<int>(plan.data.search_rows));
     share.nodes = std::min(plan.tree_size(), plan.breeder.island_settings[kind * plan.main_islands].most_nodes);
     share.columns = std::min(kMostColumns, share.nodes / 2 + 8);
-    const int room = static_cast<int>(kScratchBytes / bytes_of_worker(plan, share));
-    const int wanted = std::max<int>(islands.size(0) / task.knobs[27 + kind], 1);
+    const int room = static_cast<int>(std::max(kScratchOfTree * islands.trees, kLeastScratch) / bytes_of_worker(plan, share));
+    const int wanted = std::max(islands.size(0) / kTreesOfProblem[kind], 1);
     share.first_problem = kind * task.shares[0].problems;
-    share.problems = count * std::clamp(kMostTurns[kind] * room / count, 1, wanted);
+    share.problems = count * std::clamp(kMostProblemsOfWorker[kind] * room / count, 1, wanted);
     share.workers = std::min({share.problems, room, device.concurrency()});
   }
   return task;
 }
 
 int problems_of(const Task& task) { return task.shares[0].problems + task.shares[1].problems; }
-int library_size(const Task& task) { return std::max<int>(task.knobs[29] * problems_of(task), kMostLibraryAtoms); }
+int library_size(const Task& task) { return std::max(kAtomsOfProblem * problems_of(task), kMostLibraryAtoms); }
 
 std::size_t scratch_bytes(const SearchPlan& plan, const Share& share) {
   return share.workers * bytes_of_worker(plan, share);
-}
-
-CpuEntry& entry_for([[maybe_unused]] Isa isa) {
-#ifdef __x86_64__
-  if (isa == Isa::kAvx512) return cpu_entries::avx512;
-  if (isa == Isa::kAvx2) return cpu_entries::avx2;
-#endif
-  return cpu_entries::portable;
 }
 
 }  // namespace
@@ -108,14 +98,13 @@ Footprint Regressor::footprint(const Device& device, const SearchPlan& plan) {
 
 Allotted Regressor::run(std::int64_t generation, Population& parents, const Breeder& breeder, GenerationStats* stats) {
   const int problems = problems_of(task_);
-  const Sources sources{parents.view(), plan_.breeder.islands(), breeder.ranked().data(), breeder.grammars(),
-                        plan_.breeder.seed, generation, task_.knobs};
+  const Sources sources{parents.view(), plan_.breeder.islands(), breeder.ranked().data(), breeder.grammars()};
   task_.parents = sources.parents.trees;
-  for_each(device_, problems + library_.count(), PoseProblem{sources, task_, allotment_});
-  device_.is_gpu() ? solve_on_gpu(device_, task_) : entry_for(as_cpu(device_).isa())(as_cpu(device_), task_);
+  for_each(device_, problems + library_.count(), PoseProblem{sources, task_, allotment_, plan_.breeder.seed, generation});
+  device_.is_gpu() ? solve_on_gpu(device_, task_) : GPSR_CPU_ENTRY(as_cpu(device_).isa())(as_cpu(device_), task_);
   const BatchView children = children_.view().trees;
   for_each(device_, problems,
-           WriteChild{task_.problems, task_.parents, task_.library, breeder.grammars(), children, stats, task_.knobs});
+           WriteChild{task_.problems, task_.parents, task_.library, breeder.grammars(), children, stats});
   return {children, allotment_};
 }
 

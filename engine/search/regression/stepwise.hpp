@@ -15,7 +15,6 @@ struct Workspace {
   std::uint8_t column_of_term[kMostTerms];
   std::uint8_t nodes_of_term[kMostTerms];
   std::uint8_t nodes_of_atom[kMostOwnAtoms + kMostLibraryAtoms];
-  std::int8_t column_of_constant[kMaxConstants];
 };
 
 /// All lanes take every decision alike, from sums that they all receive. Only the leader writes what they share.
@@ -62,10 +61,6 @@ class Stepwise {
       problem.terms[i] = shared_.terms[i];
       problem.terms[i].coefficient = fit_.coefficient(shared_.column_of_term[i]);
     }
-    for (int i = 0; i < kMaxConstants; ++i) {
-      const int column = ((problem.free_constants >> i) & 1U) != 0 ? shared_.column_of_constant[i] : -1;
-      problem.changes[i] = column < 0 ? 0 : static_cast<float>(fit_.coefficient(column));
-    }
   }
   [[nodiscard]] GPSR_INLINE int work() const { return fit_.work(); }
 
@@ -76,6 +71,7 @@ class Stepwise {
   /// A column counts as a combination of the others if they leave less than this share of its squares.
   static constexpr T kShareOfTerm = sizeof(T) == sizeof(float) ? 1e-10 : 1e-20;
   static constexpr T kShareOfConstant = 1e-6;  ///< More, since its step must be short enough for a tangent.
+  static constexpr T kLeastGain = 1e-4;  ///< Of the loss. With less, a term may be one that the sum has.
   static constexpr double kMostTiedRatio = 1.25;
 
   struct Choice {
@@ -147,11 +143,7 @@ class Stepwise {
     for (int i = 0; i < problem_.term_count; ++i) add(problem_.terms[i]);
     if (problem_.outer_term + 1 < task_.parents[problem_.parent].size)
       fit_.add(columns_.basis(first_fitted + 1), kShareOfConstant);
-    int source = first_fitted + 2;
-    for (std::uint32_t rest = problem_.free_constants; rest != 0; rest &= rest - 1) {
-      const bool is_free = fit_.add(columns_.basis(source++), kShareOfConstant);
-      if (Lanes::rank() == 0) shared_.column_of_constant[lowest_bit(rest)] = is_free ? fit_.count() - 1 : -1;
-    }
+    for (int i = 0; i < count_bits(problem_.free_constants); ++i) fit_.add(columns_.basis(first_fitted + 2 + i), kShareOfConstant);
   }
 
   /// Nothing, one of the sum's terms, or a factor or two. Those are for a term none of whose parts helps alone.
@@ -170,13 +162,13 @@ class Stepwise {
   /// Multiplies or divides by the atom that lowers the cost most, for as long as one does.
   GPSR_OUTLINE Choice grow(const Term& start) {
     Choice best{start, __builtin_huge_valf()};
-    const T least_share = columns_.rows() > kRowPadding ? task_.knobs[0] : task_.knobs[1];
+    const T bar = fit_.loss() * (1 - kLeastGain);
     for (int round = 0; round < kMostGrowth; ++round) {
       const T* const column = column_of(best.term);
       const int nodes = nodes_of(best.term) + 2;
       if (round == 0 && start.count > 0) {
-        const T loss = fit_.loss_with(column, fit_.loss(), 0);
-        if (loss < fit_.loss() * T(0.9999)) best.cost = loss * price_of(nodes);
+        const T loss = fit_.loss_with(column);
+        if (loss < bar) best.cost = loss * price_of(nodes);
       }
       int chosen = -1;
       int direction = 0;
@@ -188,8 +180,8 @@ class Stepwise {
           if ((present + change) * change > kLargestExponent) continue;
           const T price = price_of(nodes + nodes_of(atom, present + change) - nodes_of(atom, present));
           multiply(columns_.candidate(), column, atom, change < 0);
-          const T loss = fit_.loss_with(columns_.candidate(), best.cost / price, least_share);
-          if (!(loss < fit_.loss() * T(0.9999) && loss * price < best.cost)) continue;
+          const T loss = fit_.loss_with(columns_.candidate());
+          if (!(loss < bar && loss * price < best.cost)) continue;
           best.cost = loss * price;
           chosen = atom;
           direction = change;
@@ -236,7 +228,7 @@ class Stepwise {
       if (!is_finite(least) || (nodes <= problem_.room && least > problem_.parsimony * fit_.loss())) return has_tied;
       const auto [first, second, sign] = cheapest;
       fit_.impose({shared_.column_of_term[first], shared_.column_of_term[second], sign});
-      has_tied |= sign != 0 && task_.knobs[2] > 0;
+      has_tied |= sign != 0;
       GPSR_SHARED_FOR (i, terms_) {
         if (shared_.terms[i].group == first) shared_.terms[i].group = sign == 0 ? kDropped : second;
       }

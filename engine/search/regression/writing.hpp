@@ -9,7 +9,6 @@ namespace gpsr::regression {
 /// Writes a sum as c (A + B + d (C - D) + e), so that c can merge with a constant outside it.
 class SumWriter {
  public:
-  /// `parent` has the fitted constants.
   GPSR_INLINE SumWriter(const Problem& problem, const TreeBuilder& parent, const BatchView& library,
                         const Grammar& grammar, TreeBuilder& out)
       : problem_(problem), parent_(parent), library_(library), grammar_(grammar), out_(out) {}
@@ -106,7 +105,6 @@ struct WriteChild {
   const Grammar* grammar;
   BatchView children;
   GenerationStats* stats;
-  Knobs knobs;
 
   GPSR_INLINE void operator()(int index) const {
     const Problem& problem = problems[index];
@@ -118,11 +116,7 @@ struct WriteChild {
 
  private:
   GPSR_INLINE void write(const Problem& problem, TreeBuilder& child) const {
-    const TreeView parent = parents[problem.parent];
-    child.load(parent);
-    for (int i = 0; i < parent.size; ++i) {
-      if (parent.nodes[i].op == Op::kConstant) child.value(i) += knobs[26] * problem.changes[parent.nodes[i].index];
-    }
+    child.load(parents[problem.parent]);
     TreeBuilder piece;
     if (problem.join != kNoOp) piece.append(child, problem.site);
     SumWriter(problem, child, library, *grammar, piece).write();

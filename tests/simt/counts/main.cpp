@@ -95,7 +95,7 @@ class Counts {
     for (int i = 0; i < kEarlier; ++i) earlier.advance();
 
     const std::unique_ptr<Device> gpu = open_gpu();
-    const Footprint footprint = Search::footprint(*gpu, plan);
+    const Footprint footprint = footprint_of_run(*gpu, plan);
     const std::size_t asked = footprint.bytes + gpu->bytes_for_stacks(footprint.stack_bytes);
     Search search(*gpu, plan);
     search.load(earlier.save());
