@@ -16,7 +16,7 @@ function(gpsr_split_off name kind)
 endfunction()
 
 # The part of the engine that has no loop over rows or trees, and so does not repay full optimization.
-gpsr_split_off(bookkeeping OBJECT config/*.cpp data/units/*.cpp report/*.cpp results/*.cpp
+gpsr_split_off(bookkeeping OBJECT config/*.cpp data/units/*.cpp report/*.cpp results/*.cpp run/*.cpp
                support/json.cpp)
 target_link_libraries(gpsr_bookkeeping PRIVATE gpsr_operators gpsr_solver gpsr_fmt nlohmann_json::nlohmann_json
                       ZLIB::ZLIB gpsr_rapidjson gpsr_udunits)
@@ -32,16 +32,6 @@ gpsr_split_off(informed OBJECT knowledge/*.cpp finish/structured/*.cpp finish/in
 target_link_libraries(gpsr_informed PRIVATE gpsr_operators gpsr_solver gpsr_fmt Eigen3::Eigen)
 target_compile_options(gpsr_informed PRIVATE -O1)
 target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_informed>)
-
-foreach(part "search/regression" run finish data search fit)
-string(REPLACE "/" "_" n ${part})
-file(GLOB mine ${part}/*.cpp)
-list(FILTER mine EXCLUDE REGEX "informed.cpp|restored.cpp|fit/group|prediction.cpp")
-gpsr_split_off(dev_${n} OBJECT ${mine})
-target_link_libraries(gpsr_dev_${n} PRIVATE gpsr_operators gpsr_solver gpsr_fmt nlohmann_json::nlohmann_json Eigen3::Eigen gpsr_date)
-target_sources(gpsr_engine PRIVATE $<TARGET_OBJECTS:gpsr_dev_${n}>)
-endforeach()
-target_compile_options(gpsr_dev_run PRIVATE -O1)
 
 # Among the rest, the reader would pass the compiler's limit on inlining.
 gpsr_split_off(reader OBJECT data/csv/*.cpp support/encoding.cpp support/lines.cpp support/strings.cpp)

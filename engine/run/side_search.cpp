@@ -21,8 +21,8 @@ namespace {
 constexpr int kGenerationsOfRound = 10;  ///< Also of the main search, between two side searches.
 /// A search that finds a short law at all mostly does within so many rounds. A plain run's is one of many guesses, so it
 /// ends as soon as it stalls, and otherwise gets longer.
-constexpr std::size_t kRounds = 6;
-constexpr std::size_t kMostPlainRounds = 12;
+constexpr int kRounds = 6;
+constexpr int kMostPlainRounds = 10;
 constexpr int kFirstRound = 4;
 
 /// While over a share of the variance is unexplained, it is likely noise, and only one in so many is run.
@@ -198,54 +198,33 @@ std::optional<SideSearches::Side> SideSearches::for_one_part(Config config, std:
   return Side{plain_plan(plan_, std::move(config), *samples), to_main};
 }
 
-/// The formula to build on is chosen by its typical miss, since a term that serves a few rows can lower the loss most.
-std::optional<SideSearches::Side> SideSearches::for_subproblem(Config config, std::span<const Member> front,
+std::optional<SideSearches::Side> SideSearches::for_subproblem(Config config, const Expression& base,
                                                                std::mt19937_64& random) const {
   constexpr int kMostDraws = 4;
-  constexpr double kLeastParsimony = 0.125;  // It is drawn from this to eight times as much.
   const Samples& rows = plan_.data.archive_rows;
-  const Samples few = stratified_sample(rows, rows.weights, kSideRows);
-  const double parsimony = kLeastParsimony * std::pow(8, static_cast<double>(random() % 64) / 64);
-  const Member& base = *std::ranges::min_element(front, {}, [&](const Member& member) {
-    return std::log(miss_quantile(inner_formula(plan_, member).value(), few, 0.5)) + parsimony * member.complexity;
-  });
-  const auto refitted = [](const Expression& formula, const Samples& on) {
-    return fit_typical_rows(simplify(formula, {.functions = {}, .thorough = false}), on);
-  };
-  const Expression fitted = refitted(inner_formula(plan_, base).value(), rows);
   for (int draw = 0; draw < kMostDraws; ++draw) {
-    const std::optional<Subproblem> problem = draw_subproblem(fitted, rows, config.function_set(), random);
+    const std::optional<Subproblem> problem = draw_subproblem(base, rows, config.function_set(), random);
     if (!problem) continue;
     // The rows have their weights, and the part need have a value only where the rest has.
     config.experimental.level_weights = config.experimental.domain_check = false;
     const Samples sample = sample_with_extremes(problem->samples, problem->samples.weights, kSideRows);
-    return Side{plain_plan(plan_, std::move(config), sample),
-                [=](const Expression& part) { return refitted(problem->with_part(part), few); }};
+    const auto to_main = [problem, few = few_rows()](const Expression& part) {
+      return fit_typical_rows(simplify(problem->with_part(part), {.functions = {}, .thorough = false}), few);
+    };
+    return Side{plain_plan(plan_, std::move(config), sample), to_main};
   }
   return std::nullopt;
 }
 
-std::optional<SideSearches::Side> SideSearches::draw_side(std::span<const Member> front, std::mt19937_64& random) const {
+Samples SideSearches::few_rows() const {
+  return stratified_sample(plan_.data.archive_rows, plan_.data.archive_rows.weights, kSideRows);
+}
+
+Config SideSearches::draw_config(std::mt19937_64& random) const {
   Config config = plan_.config;
   config.seed = random();
   config.limits.size = std::min(config.limits.size, kLeastSize + static_cast<int>(random() % kLeastSize));
-  if (plan_.knowledge.outer_form) return for_one_part(config, front, random);
-  const bool is_plain_run = is_plain(plan_.knowledge);
-  if (random() % (is_plain_run ? 7 : 2) == 0) {
-    if (std::optional<Side> side = with_fewer_groups(config, front, random)) return side;
-  }
-  return is_plain_run ? for_subproblem(config, front, random) : with_other_groups(config);
-}
-
-/// `losses` has one for each round so far.
-bool SideSearches::goes_on(const Search& side, const SearchPlan& side_plan, std::span<const double> losses) const {
-  constexpr double kStall = 0.85;
-  constexpr double kPromisingShare = 0.03;  // Of the variance. With less left, it may stall for three rounds.
-  if (!is_plain(plan_.knowledge)) return losses.size() < kRounds;
-  const double loss = side.least_loss();
-  if (losses.size() == kMostPlainRounds || loss <= side_plan.loss_floor(side_plan.data.archive_rows)) return false;
-  const std::size_t patience = loss < kPromisingShare * side_plan.data.variance ? 3 : 1;
-  return losses.size() <= patience || loss < kStall * losses[losses.size() - 1 - patience];
+  return config;
 }
 
 SideSearches::Finds SideSearches::finds_of(Search& search, const Side& side) const {
@@ -280,20 +259,70 @@ SideSearches::Finds SideSearches::finds_of(Search& search, const Side& side) con
   return finds;
 }
 
-std::optional<SideSearches::Finds> SideSearches::run(Device& device, Search& main) const {
-  std::mt19937_64 random(plan_.breeder.seed + (static_cast<std::uint64_t>(main.progress().generations) << 20U));
-  const std::vector<Member> front = front_of_members(main.archive().hall_of_fame());
-  const std::optional<Side> side = front.empty() ? std::nullopt : draw_side(front, random);
+std::optional<SideSearches::Finds> SideSearches::search(Device& device, const std::optional<Side>& side) const {
+  constexpr double kStall = 0.85;
   if (!side) return Finds();
+  const bool is_guess = is_plain(plan_.knowledge);
+  const double floor = side->plan.loss_floor(side->plan.data.archive_rows);
   Search search(device, side->plan);
-  std::vector<double> losses;
-  do {
+  for (int round = 0; round < (is_guess ? kMostPlainRounds : kRounds); ++round) {
+    const double before = search.least_loss();
     for (int generation = 0; generation < kGenerationsOfRound; ++generation) {
       if (!search.advance()) return std::nullopt;
     }
-    losses.push_back(search.least_loss());
-  } while (goes_on(search, side->plan, losses));
+    if (is_guess && (search.least_loss() <= floor || !(search.least_loss() < kStall * before))) break;
+  }
   return finds_of(search, *side);
+}
+
+/// Formulas are judged by their typical miss here, since a term that serves a few rows can lower the loss most. The
+/// archive would not keep a gain of that kind, so a search that has made one is followed by the next at once.
+std::optional<SideSearches::Finds> SideSearches::search_subproblems(Device& device, std::span<const Member> front,
+                                                                    std::mt19937_64& random) const {
+  constexpr double kLeastParsimony = 0.125;  // Among the front. It is drawn from this to eight times as much.
+  constexpr double kParsimonyOfGain = 0.08;
+  constexpr double kLeastGain = 0.1;
+  constexpr int kMostSearches = 8;
+  const Samples few = few_rows();
+  const auto cost_of = [&](const Expression& formula, double parsimony) {
+    return std::log(miss_quantile(formula, few, 0.5)) + parsimony * formula.size();
+  };
+  std::vector<Expression> formulas;
+  for (const Member& member : front)
+    formulas.push_back(simplify(inner_formula(plan_, member).value(), {.functions = {}, .thorough = false}));
+  const double parsimony = kLeastParsimony * std::pow(8, static_cast<double>(random() % 64) / 64);
+  Expression base = std::ranges::min(formulas, {}, [&](const Expression& one) { return cost_of(one, parsimony); });
+  base = fit_typical_rows(std::move(base), plan_.data.archive_rows);
+
+  Finds all;
+  // After a gain, it takes two failures in a row to give up.
+  for (int count = 0, tries = 1; count < kMostSearches && tries > 0 && all.suspects.empty(); ++count, --tries) {
+    std::optional<Finds> finds = search(device, for_subproblem(draw_config(random), base, random));
+    if (!finds) return std::nullopt;
+    double bar = cost_of(base, kParsimonyOfGain) - kLeastGain;
+    for (const Tree& tree : finds->trees) {
+      Expression formula = Expression::from_tree(tree);
+      const double cost = cost_of(formula, kParsimonyOfGain);
+      if (cost < bar) std::tie(base, bar, tries) = std::tuple(std::move(formula), cost, 3);
+    }
+    if (count == 0 || tries == 3) all.trees = std::move(finds->trees);
+    all.suspects = std::move(finds->suspects);
+    all.evaluations += finds->evaluations;
+  }
+  return all;
+}
+
+std::optional<SideSearches::Finds> SideSearches::run(Device& device, Search& main) const {
+  std::mt19937_64 random(plan_.breeder.seed + (static_cast<std::uint64_t>(main.progress().generations) << 20U));
+  const Config config = draw_config(random);
+  const std::vector<Member> front = front_of_members(main.archive().hall_of_fame());
+  if (front.empty()) return Finds();
+  if (plan_.knowledge.outer_form) return search(device, for_one_part(config, front, random));
+  const bool is_plain_run = is_plain(plan_.knowledge);
+  if (random() % (is_plain_run ? 7 : 2) == 0) {
+    if (const std::optional<Side> side = with_fewer_groups(config, front, random)) return search(device, side);
+  }
+  return is_plain_run ? search_subproblems(device, front, random) : search(device, with_other_groups(config));
 }
 
 }  // namespace gpsr

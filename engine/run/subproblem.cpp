@@ -16,8 +16,8 @@ namespace gpsr {
 namespace {
 
 // The chance of each choice. The part is a new term of the whole, or else the whole, or else it concerns a subtree.
-constexpr double kNewTerm = 0.5;
-constexpr double kWhole = 0.25;
+constexpr double kNewTerm = 0.55;
+constexpr double kWhole = 0.15;
 constexpr double kInPlaceOfSubtree = 0.7;  ///< Otherwise it is added to that, or multiplies it.
 constexpr double kAddedToSubtree = 0.6;
 constexpr double kInsideFunction = 0.5;
