@@ -55,7 +55,8 @@ Samples with_factors(const Samples& samples, std::span<const double> factors) {
     if (std::ranges::binary_search(samples.rare_rows, row)) rare.push_back(kept.size());
     kept.push_back(row);
   }
-  Samples result = scaled_by(take_rows(samples, weights, kept), {.inputs = std::vector<InputScaling>(samples.inputs.size())});
+  Samples result =
+      scaled_by(take_rows(samples, weights, kept), {.inputs = std::vector<InputScaling>(samples.inputs.size())});
   result.rare_rows = std::move(rare);
   return result;
 }

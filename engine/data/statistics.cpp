@@ -46,7 +46,8 @@ bool lie_together(std::span<const std::size_t> rows, std::span<const double> col
   std::ranges::transform(rows, values.begin(), [&](std::size_t row) { return column[row]; });
   const double low = quantile(values, 0.25);
   const double high = quantile(values, 0.75);
-  return 8 * std::ranges::count_if(column, [&](double value) { return value >= low && value <= high; }) < std::ssize(column);
+  return 8 * std::ranges::count_if(column, [&](double value) { return value >= low && value <= high; }) <
+         std::ssize(column);
 }
 
 std::vector<double> relative_weights(std::span<const double> target, double floor) {

@@ -43,7 +43,8 @@ Samples take_with_rare_rows(const Samples& samples, std::span<const double> weig
   std::erase_if(rows, [&](std::size_t row) { return std::ranges::binary_search(rare, row); });
   rows = take<std::size_t>(rows, stratified_rows(rows.size(), count - added.size()));
   // Each stands for its share of its stratum (Horvitz and Thompson 1952).
-  const double factor = static_cast<double>(rare.size() * rows.size()) / static_cast<double>(added.size() * (samples.rows() - rare.size()));
+  const double factor = static_cast<double>(rare.size() * rows.size()) /
+                        static_cast<double>(added.size() * (samples.rows() - rare.size()));
   rows.insert(rows.end(), added.begin(), added.end());
   std::ranges::sort(rows);
   Samples taken = take_rows(samples, weights, rows);

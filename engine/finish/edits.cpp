@@ -193,7 +193,8 @@ std::vector<Edit> propose_edits(const Expression& expression, const FormulaFitte
   return Proposer(expression, fitter).run(may_scale_root);
 }
 
-Expression without_dead_terms(const Expression& start, const Samples& rows, const SimplifyOptions& algebra, double share) {
+Expression without_dead_terms(const Expression& start, const Samples& rows, const SimplifyOptions& algebra,
+                              double share) {
   Expression expression = start;
   const Trace trace(start, rows.inputs, 0, rows.rows());
   const auto size_of = [&](int node) { return size_quantile(trace.values(node), 0.75); };

@@ -25,6 +25,7 @@ std::vector<Expression> occupation_forms(const Expression& expression);
 
 /// Less each term that is under this share of its sum on most of the rows. A fit leaves such terms where they are,
 /// or even has them follow rounding errors.
-Expression without_dead_terms(const Expression& start, const Samples& rows, const SimplifyOptions& algebra, double share);
+Expression without_dead_terms(const Expression& start, const Samples& rows, const SimplifyOptions& algebra,
+                              double share);
 
 }  // namespace gpsr

@@ -130,8 +130,10 @@ std::optional<Expression> Confirmer::if_exact(Expression expression, Deadline de
   constexpr int kSureDigits = 11;
   constexpr double kDeadShare = 1e-9;
   // The other constants may have made up for those terms in their last digits.
-  if (const Expression lean = without_dead_terms(expression, context_.sample(), context_.algebra(), kDeadShare); lean != expression) {
-    for (Expression form : {simplify(lean.with_digits(kSureDigits), context_.algebra()), lean, fitter_.fit(lean, kFinalFit).expression}) {
+  if (const Expression lean = without_dead_terms(expression, context_.sample(), context_.algebra(), kDeadShare);
+      lean != expression) {
+    for (Expression form :
+         {simplify(lean.with_digits(kSureDigits), context_.algebra()), lean, fitter_.fit(lean, kFinalFit).expression}) {
       if (is_exact(form)) return form;
     }
   }

@@ -19,8 +19,8 @@ void insert_pick(Front& front, FrontRow pick);
 /// of the measurement. No likelihood of random noise can say so, and that row is listed whatever its weight.
 void add_leading_term(Front& front);
 
-/// Forms are first weighed on a few rows, and the deadline may leave it at that. If a row of the front that is no longer
-/// than the likeliest has under a third of its loss on all rows, that row takes the place of them all.
+/// Forms are first weighed on a few rows, and the deadline may leave it at that. If a row of the front that is no
+/// longer than the likeliest has under a third of its loss on all rows, that row takes the place of them all.
 void replace_misled_pick(std::vector<FrontRow>& likeliest, const Front& front);
 
 }  // namespace gpsr

@@ -55,7 +55,8 @@ class ForwardSelection {
 
   /// Until two in a row gain less than `least_gain`, or none keeps the sum within the limits.
   void run(double least_gain, const Limits& limits) {
-    for (int misses = 0; misses < 2 && steps_.size() + 1 < std::min<std::size_t>(kMaxConstants, rows_.rows() / kLeastRowsOfTerm);) {
+    for (int misses = 0;
+         misses < 2 && steps_.size() + 1 < std::min<std::size_t>(kMaxConstants, rows_.rows() / kLeastRowsOfTerm);) {
       const double squares = dot(residuals_, residuals_);
       Step best{.gain = -kInfinity};
       std::size_t chosen = 0;
@@ -66,7 +67,8 @@ class ForwardSelection {
         const double cost = cost_of(list_[i].kind);
         const auto freedom = static_cast<double>(rows_.rows() - steps_.size() - 2);
         const double gain = -freedom / 2 * std::log(std::max(1 - share, kExplained)) - std::max(cost, 0.0);
-        if (gain > best.gain && has_room_for(list_[i].expression, limits)) std::tie(best, chosen) = std::pair(Step{list_[i].expression, gain, cost}, i);
+        if (gain > best.gain && has_room_for(list_[i].expression, limits))
+          std::tie(best, chosen) = std::pair(Step{list_[i].expression, gain, cost}, i);
       }
       if (std::isinf(best.gain)) return;
       misses = best.gain < least_gain ? misses + 1 : 0;
@@ -169,10 +171,12 @@ Expression centred_input(int input, double centre, double deviation) {
   const double unit = std::pow(10, std::floor(std::log10(deviation / 2)));
   const double origin = round_to_digits(std::rint(centre / unit) * unit, 15);
   if (origin == 0) return Expression::variable(input);
-  return Expression::call(origin > 0 ? Op::kSub : Op::kAdd, Expression::variable(input), Expression::literal(std::abs(origin)));
+  return Expression::call(origin > 0 ? Op::kSub : Op::kAdd, Expression::variable(input),
+                          Expression::literal(std::abs(origin)));
 }
 
-void add_curves(std::vector<ListedTerm>& list, std::span<const int> inputs, const Samples& samples, const OpSet& functions) {
+void add_curves(std::vector<ListedTerm>& list, std::span<const int> inputs, const Samples& samples,
+                const OpSet& functions) {
   constexpr double kSteepness = 1.5;  // Of a sigmoid, over a deviation.
   constexpr double kLeastRatioOfLogarithm = 3;
   const RowMean mean(samples.rows(), {});
@@ -189,7 +193,9 @@ void add_curves(std::vector<ListedTerm>& list, std::span<const int> inputs, cons
       list.push_back({Expression::call(Op::kLog, Expression::variable(input)), TermKind::kLogarithm});
     for (int side = -1; side <= 1 && functions.has(Op::kTanh); ++side) {
       const Expression steepness = Expression::literal(round_to_digits(kSteepness / deviation, 2));
-      list.push_back({Expression::call(Op::kTanh, steepness * centred_input(input, centre + side * deviation, deviation)), TermKind::kSigmoid});
+      list.push_back(
+          {Expression::call(Op::kTanh, steepness * centred_input(input, centre + side * deviation, deviation)),
+           TermKind::kSigmoid});
     }
     for (const Expression& other : others) list.push_back({other * own, TermKind::kProduct});
     others.push_back(own);

@@ -22,10 +22,10 @@ constexpr double kRootOfE = 1.6487;
 constexpr double kCostOfOpenConstant = 5;
 /// Residuals below this share of the target are the rounding errors of a fit.
 constexpr double kRoundingResidual = 3e-15;
-/// A form that costs more than this is an empirical one and no law. The search sees so few of those that on many rows it
-/// gains little on noise by choosing among them. So the rest of the cost counts by a share, which falls from 1 at so many
-/// rows to the least. Rows count as many as Gaussian ones of the same fourth moment. That is if the constants leave
-/// ample rows free, and the noise has no drift.
+/// A form that costs more than this is an empirical one and no law. The search sees so few of those that on many rows
+/// it gains little on noise by choosing among them. So the rest of the cost counts by a share, which falls from 1 at so
+/// many rows to the least. Rows count as many as Gaussian ones of the same fourth moment. That is if the constants
+/// leave ample rows free, and the noise has no drift.
 constexpr double kCostOfLongestLaw = 70;
 constexpr double kRowsOfFullCost = 500;
 constexpr double kLeastShareOfExcess = 1.0 / 6;
@@ -103,7 +103,8 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     double fourths = 0;
     for (const double residual : residuals) fourths += std::pow(residual * residual / squares, 2);
     const double effective_rows = std::min(rows, 3 / fourths);
-    charges = kCostOfLongestLaw + std::clamp(kRowsOfFullCost / effective_rows, kLeastShareOfExcess, 1.0) * (prior - kCostOfLongestLaw);
+    charges = kCostOfLongestLaw +
+              std::clamp(kRowsOfFullCost / effective_rows, kLeastShareOfExcess, 1.0) * (prior - kCostOfLongestLaw);
   }
   if (count > 0) {
     const Eigen::LDLT<Eigen::MatrixXd> curvature(gram + variance * Eigen::MatrixXd::Identity(count, count));

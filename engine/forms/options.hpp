@@ -21,13 +21,14 @@ struct SelectionOptions {
 
 /// `loss` is the config's, with its threshold.
 inline SelectionOptions selection_options(const Config& config, Loss loss, Deadline deadline) {
-  return {.functions = config.function_set(), .limits = config.limits,
-                           .loss = loss,
-                           .diagnoses_noise = !config.loss,
-                           .trusts_weights = config.data.has_sigma(),
-                           .may_add_constants = config.linear_scaling,
-                           .effort = config.experimental.shapes ? 1.0 : 0,
-                           .deadline = deadline};
+  return {.functions = config.function_set(),
+          .limits = config.limits,
+          .loss = loss,
+          .diagnoses_noise = !config.loss,
+          .trusts_weights = config.data.has_sigma(),
+          .may_add_constants = config.linear_scaling,
+          .effort = config.experimental.shapes ? 1.0 : 0,
+          .deadline = deadline};
 }
 
 }  // namespace gpsr::forms

@@ -81,7 +81,8 @@ bool is_regime(std::span<const std::size_t> outliers, const Samples& rows) {
   const double value = rows.target[outliers.front()];
   if (std::abs(value) > 2 * std::max(std::abs(low), std::abs(high))) return false;
   return std::ranges::any_of(rows.inputs, [&](const std::vector<double>& input) {
-    return !std::ranges::is_sorted(input) && !std::ranges::is_sorted(input, std::greater()) && lie_together(outliers, input);
+    return !std::ranges::is_sorted(input) && !std::ranges::is_sorted(input, std::greater()) &&
+           lie_together(outliers, input);
   });
 }
 

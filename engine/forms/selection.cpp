@@ -85,7 +85,8 @@ class Selector {
 
   /// It lacks its prior.
   Hypothesis& add_as_written(const Expression& formula) {
-    Hypothesis written{.form = space_.form_of(formula), .is_as_written = true, .expression = space_.as_written(formula)};
+    Hypothesis written{
+        .form = space_.form_of(formula), .is_as_written = true, .expression = space_.as_written(formula)};
     normalize(written.form, space_.axes());
     written.key = "=" + std::to_string(starts_.size());
     written.constants = formula.constants().size();

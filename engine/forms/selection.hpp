@@ -14,7 +14,7 @@ struct Contender {
 
 struct Selection {
   Noise noise;
-  bool is_cut_short = false;  ///< The deadline came while the forms were on a sample of the rows.
+  bool is_cut_short = false;          ///< The deadline came while the forms were on a sample of the rows.
   std::vector<Contender> contenders;  ///< By rising cost. There is at least one.
 };
 

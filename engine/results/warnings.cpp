@@ -116,9 +116,12 @@ Warning of_straight_line(const ReviewedRow& pick, const FittedRows& rows) {
 Warning of_size_limit(const ReviewedRow& pick, const Outcome& outcome) {
   constexpr int kNodesOfTerm = 4;
   const int limit = outcome.config.limits.size;
-  if (pick.complexity + kNodesOfTerm <= limit || outcome.stopped_by == StopReason::kExact || pick.r2.value_or(0) > 1 - kRoundingShareOfVariance) return std::nullopt;
-  return fmt::format("The pick has complexity {}, and limits.size is {}, so that limit may be what holds it back. {}", pick.complexity, limit,
-                     limit < kMaxNodes ? "Raise it to see whether a longer formula fits better." : "It can be no higher.");
+  if (pick.complexity + kNodesOfTerm <= limit || outcome.stopped_by == StopReason::kExact ||
+      pick.r2.value_or(0) > 1 - kRoundingShareOfVariance)
+    return std::nullopt;
+  return fmt::format(
+      "The pick has complexity {}, and limits.size is {}, so that limit may be what holds it back. {}", pick.complexity,
+      limit, limit < kMaxNodes ? "Raise it to see whether a longer formula fits better." : "It can be no higher.");
 }
 
 Warning of_rivals(const Review& review) {

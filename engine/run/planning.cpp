@@ -72,7 +72,9 @@ void resolve_limits(Config& config, const Samples& samples, const Knowledge& kno
   constexpr int kLevelsOfTerm = 4;
   const AutoLimits is_auto = std::exchange(config.auto_limits, {.size = false, .depth = false});
   const int fewest = Limits().size / kNodesOfTerm;
-  if (!(is_auto.size || is_auto.depth) || std::ssize(samples.inputs) < fewest || knowledge.outer_form || knowledge.reduction) return;
+  if (!(is_auto.size || is_auto.depth) || std::ssize(samples.inputs) < fewest || knowledge.outer_form ||
+      knowledge.reduction)
+    return;
   const int inputs = forms::count_relevant_inputs(samples);
   if (is_auto.size && inputs >= fewest) config.limits.size = std::min(kNodesOfTerm * (inputs + 2), kMaxNodes);
   if (is_auto.depth) config.limits.depth = std::max(config.limits.depth, inputs + kLevelsOfTerm);

@@ -26,16 +26,19 @@ bool is_resampling_due(const SearchPlan& plan, const Progress& progress, const S
          progress.diagnosed_at < progress.generations && std::ranges::count(kResamplings, progress.generations) > 0;
 }
 
-std::vector<std::size_t> find_rare_rows(const SearchPlan& plan, std::span<const Member> hall_of_fame, const Samples& samples) {
+std::vector<std::size_t> find_rare_rows(const SearchPlan& plan, std::span<const Member> hall_of_fame,
+                                        const Samples& samples) {
   const std::vector<std::size_t>& known = plan.data.rare_rows;
-  const Member& leader = *std::ranges::min_element(hall_of_fame, {}, [](const Member& member) { return member.fit.loss; });
+  const Member& leader =
+      *std::ranges::min_element(hall_of_fame, {}, [](const Member& member) { return member.fit.loss; });
   const std::optional<Expression> formula = leader.tree.nodes.empty() ? std::nullopt : inner_formula(plan, leader);
   if (!formula) return known;
   const std::vector<std::size_t> tried = stratified_rows(samples.rows(), kMostTriedCells / (samples.inputs.size() + 1));
   const Samples rows = scaled_by(take_rows(samples, plan.data.objective.weights, tried), plan.data.scaling);
   std::vector<double> squares = residuals_of(*formula, rows);
   for (std::size_t row = 0; row < squares.size(); ++row)
-    squares[row] = std::isfinite(squares[row]) ? squares[row] * squares[row] * (rows.weights.empty() ? 1 : rows.weights[row]) : 0;
+    squares[row] =
+        std::isfinite(squares[row]) ? squares[row] * squares[row] * (rows.weights.empty() ? 1 : rows.weights[row]) : 0;
   const double mean = RowMean(squares.size(), {})([&](std::size_t row) { return squares[row]; });
   const double bar = kFarDeviations * kFarDeviations * std::max(mean, plan.loss_floor(plan.data.archive_rows));
   std::vector<std::size_t> missed;
@@ -50,7 +53,8 @@ std::vector<std::size_t> find_rare_rows(const SearchPlan& plan, std::span<const 
   return rare;
 }
 
-Samples with_rare_rows(const Samples& samples, const std::optional<FinishSample>& sample, std::span<const std::size_t> rare) {
+Samples with_rare_rows(const Samples& samples, const std::optional<FinishSample>& sample,
+                       std::span<const std::size_t> rare) {
   Samples marked = sample ? sample->samples : samples;
   for (const std::size_t row : rare) {
     if (!sample) {

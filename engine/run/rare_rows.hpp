@@ -13,9 +13,11 @@ bool is_resampling_due(const SearchPlan& plan, const Progress& progress, const S
 
 /// The plan's rare rows, and those that the hall of fame's leader misses by far if they lie together. Scattered ones
 /// are bad readings or heavy tails.
-std::vector<std::size_t> find_rare_rows(const SearchPlan& plan, std::span<const Member> hall_of_fame, const Samples& samples);
+std::vector<std::size_t> find_rare_rows(const SearchPlan& plan, std::span<const Member> hall_of_fame,
+                                        const Samples& samples);
 
 /// The rows that the finish has, with those marked that are among these of the table.
-Samples with_rare_rows(const Samples& samples, const std::optional<FinishSample>& sample, std::span<const std::size_t> rare);
+Samples with_rare_rows(const Samples& samples, const std::optional<FinishSample>& sample,
+                       std::span<const std::size_t> rare);
 
 }  // namespace gpsr

@@ -105,8 +105,8 @@ class Run {
     finisher_.reset();
     const bool has_rare_rows = !plan_.data.rare_rows.empty();
     if (has_rare_rows) marked_ = with_rare_rows(samples_, sample_, plan_.data.rare_rows);
-    finisher_.emplace(has_rare_rows ? marked_ : (sample_ ? sample_->samples : samples_), sample_ ? sample_->objective : objective_,
-                      plan_.data.scaling, plan_.config, plan_.knowledge);
+    finisher_.emplace(has_rare_rows ? marked_ : (sample_ ? sample_->samples : samples_),
+                      sample_ ? sample_->objective : objective_, plan_.data.scaling, plan_.config, plan_.knowledge);
   }
 
   /// The population suits this rank's kind of device, and all would wait for a rank on a slower kind.
@@ -264,7 +264,7 @@ class Run {
   std::optional<Search> search_;  ///< Always there. It is made anew, in place, when the rows' weights change.
   SideSearches side_searches_;
   Coordinator coordinator_;
-  Samples marked_;  ///< If any rows are rare, the finish's with those marked.
+  Samples marked_;                            ///< If any rows are rare, the finish's with those marked.
   std::optional<InformedFinisher> finisher_;  ///< Always there.
   double suspicious_loss_;
   double judged_loss_ = kNaN;  ///< Of the last leader that was held against `stop.mse` and `stop.r2`.

@@ -19,8 +19,8 @@ namespace gpsr {
 namespace {
 
 constexpr int kGenerationsOfRound = 10;  ///< Also of the main search, between two side searches.
-/// A search that finds a short law at all mostly does within so many rounds. A plain run's is one of many guesses, so it
-/// ends as soon as it stalls, and otherwise gets longer.
+/// A search that finds a short law at all mostly does within so many rounds. A plain run's is one of many guesses, so
+/// it ends as soon as it stalls, and otherwise gets longer.
 constexpr int kRounds = 6;
 constexpr int kMostPlainRounds = 10;
 constexpr int kFirstRound = 4;
@@ -123,14 +123,17 @@ std::size_t SideSearches::bytes_beside(const Device& device, const SearchPlan& p
   Config config = plan.config;
   config.limits.size = std::min(config.limits.size, 2 * kLeastSize);
   const Samples& rows = plan.data.archive_rows;
-  return Search::footprint(device, plain_plan(plan, std::move(config), stratified_sample(rows, rows.weights, kSideRows))).bytes;
+  return Search::footprint(device,
+                           plain_plan(plan, std::move(config), stratified_sample(rows, rows.weights, kSideRows)))
+      .bytes;
 }
 
 bool SideSearches::is_due(Search& main) const {
   const std::int64_t generation = main.progress().generations;
   const std::int64_t round = generation / kGenerationsOfRound;
   const bool is_plain_run = is_plain(plan_.knowledge);
-  if (round < (is_plain_run ? kFirstRound : 1) || generation % kGenerationsOfRound != 0 || !are_used(plan_)) return false;
+  if (round < (is_plain_run ? kFirstRound : 1) || generation % kGenerationsOfRound != 0 || !are_used(plan_))
+    return false;
   const Pace pace = is_plain_run ? kPlainPace : kInformedPace;
   const Samples& rows = plan_.data.archive_rows;
   const double size =

@@ -49,11 +49,13 @@ class SideSearches {
                                                       std::mt19937_64& random) const;
   [[nodiscard]] std::optional<Side> for_one_part(Config config, std::span<const Member> front,
                                                  std::mt19937_64& random) const;
-  [[nodiscard]] std::optional<Side> for_subproblem(Config config, const Expression& base, std::mt19937_64& random) const;
+  [[nodiscard]] std::optional<Side> for_subproblem(Config config, const Expression& base,
+                                                   std::mt19937_64& random) const;
   [[nodiscard]] Samples few_rows() const;
   [[nodiscard]] Config draw_config(std::mt19937_64& random) const;
   [[nodiscard]] std::optional<Finds> search(Device& device, const std::optional<Side>& side) const;
-  [[nodiscard]] std::optional<Finds> search_subproblems(Device& device, std::span<const Member> front, std::mt19937_64& random) const;
+  [[nodiscard]] std::optional<Finds> search_subproblems(Device& device, std::span<const Member> front,
+                                                        std::mt19937_64& random) const;
   [[nodiscard]] Finds finds_of(Search& search, const Side& side) const;
   [[nodiscard]] const Member& draw_base(std::span<const Member> front, std::mt19937_64& random) const;
 

@@ -49,7 +49,9 @@ std::optional<Expression> power_factor(std::span<const double> values, const Sam
   std::optional<Expression> factor;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const double exponent = std::rint(fit.step()[i + 1]);
-    if (exponent == 0 || !(std::abs(fit.step()[i + 1] - exponent) < kNearWhole) || std::abs(exponent) > kLargestExponent) continue;
+    if (exponent == 0 || !(std::abs(fit.step()[i + 1] - exponent) < kNearWhole) ||
+        std::abs(exponent) > kLargestExponent)
+      continue;
     const Expression power = Expression::call(Op::kPow, Expression::variable(inputs[i]), Expression::literal(exponent));
     factor = factor ? *factor * power : power;
   }
@@ -105,7 +107,8 @@ class SubproblemDrawer {
     std::vector<double> weights(formula_.size());
     for (int node = 0; node < formula_.size(); ++node) {
       if (!can_undo_above(formula_, node) || (formula_[node].length == 1 && node + 1 < formula_.size())) continue;
-      weights[node] = kWithoutConstants + static_cast<double>(formula_.subtree(node).constants().size()) / formula_[node].length;
+      weights[node] =
+          kWithoutConstants + static_cast<double>(formula_.subtree(node).constants().size()) / formula_[node].length;
     }
     return std::discrete_distribution(weights.begin(), weights.end())(random_);
   }
@@ -131,7 +134,8 @@ class SubproblemDrawer {
     if (!functions_.has(link)) return;
     if (link == Op::kLog) return nest(Expression::call(link, stand_in()));
     if (link != Op::kDiv) nest(Expression::constant(sign) * Expression::call(link, stand_in()));
-    if (link == Op::kDiv || (link == Op::kSqrt && functions_.has(Op::kDiv) && chance(0.2))) nest(Expression::constant(1) / stand_in());
+    if (link == Op::kDiv || (link == Op::kSqrt && functions_.has(Op::kDiv) && chance(0.2)))
+      nest(Expression::constant(1) / stand_in());
   }
 
   /// The part's values, for the target plus `shift`.

@@ -17,8 +17,8 @@ struct Subproblem {
   [[nodiscard]] Expression with_part(const Expression& part) const;
 };
 
-/// For a new term or factor of `fitted`, for one of its subtrees, or for all of it. The part may stand inside a function
-/// and beside powers of the inputs. None if the draw has no value on many rows.
+/// For a new term or factor of `fitted`, for one of its subtrees, or for all of it. The part may stand inside a
+/// function and beside powers of the inputs. None if the draw has no value on many rows.
 std::optional<Subproblem> draw_subproblem(const Expression& fitted, const Samples& rows, const OpSet& functions,
                                           std::mt19937_64& random);
 

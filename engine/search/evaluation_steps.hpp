@@ -32,7 +32,8 @@ struct ChooseWork {
     const FitStatus status = population.fits[tree].status;
     const bool may_gain = constants > 0 && (status == FitStatus::kNoConstants || status == FitStatus::kIterationLimit);
     bool fits = plan.is_due && plan.best == 0 && may_gain;
-    if (fits && plan.shares[class_of(constants)] < 1 && (always.trees.trees == 0 || always.at(tree, islands).size == 0)) {
+    if (fits && plan.shares[class_of(constants)] < 1 &&
+        (always.trees.trees == 0 || always.at(tree, islands).size == 0)) {
       fits = Random(seed, generation, tree, Purpose::kFitting).chance(plan.shares[class_of(constants)]);
     }
     actions[tree] = fits ? Action::kFit : (population.is_new[tree] != 0 ? Action::kScore : Action::kNone);

@@ -85,7 +85,9 @@ std::vector<std::size_t> Search::saved_rare_rows(const SearchState& state, const
   if (!state.contains(name)) return {};
   std::vector<std::size_t> rare = decode<std::size_t>(state, name);
   const bool is_in_order = std::ranges::adjacent_find(rare, std::greater_equal()) == rare.end();
-  if (rare.empty() || !is_in_order || rare.back() >= rows || 2 * rare.size() > rows || !plan.knowledge.allows_reweighing()) refuse_section(name);
+  if (rare.empty() || !is_in_order || rare.back() >= rows || 2 * rare.size() > rows ||
+      !plan.knowledge.allows_reweighing())
+    refuse_section(name);
   return rare;
 }
 

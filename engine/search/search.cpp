@@ -88,7 +88,9 @@ bool Search::advance(std::span<const Tree> guests) {
   device_.mark_time();
 
   const bool fits_all = plan_.config.constants.schedule.trees == FitTrees::kAll;
-  for_each(device_, islands.trees, ChooseWork{children, fit_plan, plan_.breeder.seed, generation, actions_.data(), islands, fits_all ? regressed : Allotted{}});
+  for_each(device_, islands.trees,
+           ChooseWork{children, fit_plan, plan_.breeder.seed, generation, actions_.data(), islands,
+                      fits_all ? regressed : Allotted{}});
   solve(Action::kScore, children_, {actions_.data(), islands.trees});
   device_.mark_time();
 

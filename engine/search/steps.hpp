@@ -11,4 +11,5 @@
   X(ChooseWork) X(ChooseBest) X(NoteCancel) X(CountWork) X(BidForNiche) X(Nominate) X(FillNiche) X(ListFront)
 
 // Only a search that uses these loads them.
-#define GPSR_OPTIONAL_STEPS(X) X(WriteOut) X(TakeBack) X(CheckShape) X(regression::PoseProblem) X(regression::WriteChild)
+#define GPSR_OPTIONAL_STEPS(X) \
+  X(WriteOut) X(TakeBack) X(CheckShape) X(regression::PoseProblem) X(regression::WriteChild)

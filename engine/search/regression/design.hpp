@@ -1,7 +1,7 @@
 // Fills a problem's columns: its atoms, the Jacobian of its free constants, and what the sum is fitted to.
 //
-// Near the value h that it should have, a sum H leaves the model the weighted residual u (h - H), where u is the root of
-// the row's weight times d model / d H. Both u and u h are carried from the root down to the site.
+// Near the value h that it should have, a sum H leaves the model the weighted residual u (h - H), where u is the root
+// of the row's weight times d model / d H. Both u and u h are carried from the root down to the site.
 #pragma once
 
 #include "engine/search/regression/columns.hpp"
@@ -40,7 +40,8 @@ class Design {
   GPSR_INLINE bool fill_columns(int first_fitted) {
     for (row_ = 0; row_ < columns_.rows(); row_ += Lanes::kRows) {
       evaluate(parent_, 0, true);
-      for (int i = 0; i < problem_.own_atoms; ++i) assign(tile_of(columns_.stored_atom(i)), value(problem_.own_nodes[i]));
+      for (int i = 0; i < problem_.own_atoms; ++i)
+        assign(tile_of(columns_.stored_atom(i)), value(problem_.own_nodes[i]));
       for (int i = problem_.own_atoms; i < problem_.own_atoms + problem_.library_atoms; ++i) {
         const TreeView atom = problem_.tree_of(kFirstOwnAtom + i, task_.parents, task_.library);
         evaluate(atom, 2 * parent_.size, false);

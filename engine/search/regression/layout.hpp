@@ -16,10 +16,10 @@ struct Share {
   int first_problem;
   int problems;
   int workers;
-  int rows;     ///< A multiple of kRowPadding.
+  int rows;          ///< A multiple of kRowPadding.
   int counted_rows;  ///< Less the padding and the domain-check points.
-  int nodes;    ///< The most in a parent.
-  int columns;  ///< The most in a least-squares problem.
+  int nodes;         ///< The most in a parent.
+  int columns;       ///< The most in a least-squares problem.
   DataView<float> narrow;
   DataView<double> wide;
   std::byte* scratch;

@@ -10,8 +10,11 @@ namespace gpsr::regression {
 class Poser {
  public:
   GPSR_INLINE Poser(const Sources& sources, int island, Problem& problem, Random& random)
-      : grammar_(sources.grammars[island]), problem_(problem), random_(random),
-        index_(sources.draw_good_tree(island, random)), tree_(sources.parents.trees[index_]),
+      : grammar_(sources.grammars[island]),
+        problem_(problem),
+        random_(random),
+        index_(sources.draw_good_tree(island, random)),
+        tree_(sources.parents.trees[index_]),
         fit_(sources.parents.fits[index_]),
         has_offset_(sources.parents.scaling[index_] == Scaling::kScaleAndOffset) {}
 

@@ -67,8 +67,9 @@ struct Problem {
   double scale;
   double offset;
   bool fits_offset;
-  int outer_term;                ///< The term of the whole tree whose present values are void, or -1.
-  std::uint32_t free_constants;  ///< A bit for each of the parent's constants that may move too, for the solver to refit.
+  int outer_term;  ///< The term of the whole tree whose present values are void, or -1.
+  std::uint32_t
+      free_constants;  ///< A bit for each of the parent's constants that may move too, for the solver to refit.
 
   int steps;        ///< Each adds a term,
   int tries;        ///< the best of so many.
@@ -85,9 +86,9 @@ struct Problem {
   Term terms[kMostTerms];
 
   // What stepwise.hpp finds besides the terms.
-  bool is_solved;  ///< The child would differ from its parent.
-  bool is_negated;               ///< The site should be negative, which its link cannot be.
-  Counter work;                  ///< Columns visited, times rows.
+  bool is_solved;   ///< The child would differ from its parent.
+  bool is_negated;  ///< The site should be negative, which its link cannot be.
+  Counter work;     ///< Columns visited, times rows.
 
   /// The subtree that an atom other than an input stands for.
   [[nodiscard]] GPSR_INLINE TreeView tree_of(int atom, const BatchView& parents, const BatchView& library) const {

@@ -27,7 +27,9 @@ std::size_t bytes_of_worker(const SearchPlan& plan, const Share& share) {
 /// Without its pointers. The count of problems does not depend on the device, so neither do the children.
 Task task_of(const Device& device, const SearchPlan& plan) {
   const Islands islands = plan.breeder.islands();
-  Task task{.inputs = static_cast<int>(plan.data.inputs.size()), .loss = plan.solver.loss, .precision = plan.solver.precision};
+  Task task{.inputs = static_cast<int>(plan.data.inputs.size()),
+            .loss = plan.solver.loss,
+            .precision = plan.solver.precision};
   for (int kind = 0; kind < (plan.explores() ? 2 : 1); ++kind) {
     const int count = kind == 0 ? plan.main_islands : islands.count - plan.main_islands;
     const int rows = static_cast<int>(std::min<std::size_t>(plan.data.island_rows[kind].rows(), kMostRows));
@@ -36,7 +38,8 @@ Task task_of(const Device& device, const SearchPlan& plan) {
     share.counted_rows = std::min(rows, static_cast<int>(plan.data.search_rows));
     share.nodes = std::min(plan.tree_size(), plan.breeder.island_settings[kind * plan.main_islands].most_nodes);
     share.columns = std::min(kMostColumns, share.nodes / 2 + 8);
-    const int room = static_cast<int>(std::max(kScratchOfTree * islands.trees, kLeastScratch) / bytes_of_worker(plan, share));
+    const int room =
+        static_cast<int>(std::max(kScratchOfTree * islands.trees, kLeastScratch) / bytes_of_worker(plan, share));
     const int wanted = std::max(islands.size(0) / kTreesOfProblem[kind], 1);
     share.first_problem = kind * task.shares[0].problems;
     share.problems = count * std::clamp(kMostProblemsOfWorker[kind] * room / count, 1, wanted);
@@ -100,7 +103,8 @@ Allotted Regressor::run(std::int64_t generation, Population& parents, const Bree
   const int problems = problems_of(task_);
   const Sources sources{parents.view(), plan_.breeder.islands(), breeder.ranked().data(), breeder.grammars()};
   task_.parents = sources.parents.trees;
-  for_each(device_, problems + library_.count(), PoseProblem{sources, task_, allotment_, plan_.breeder.seed, generation});
+  for_each(device_, problems + library_.count(),
+           PoseProblem{sources, task_, allotment_, plan_.breeder.seed, generation});
   device_.is_gpu() ? solve_on_gpu(device_, task_) : GPSR_CPU_ENTRY(as_cpu(device_).isa())(as_cpu(device_), task_);
   const BatchView children = children_.view().trees;
   for_each(device_, problems,

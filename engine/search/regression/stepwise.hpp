@@ -28,9 +28,15 @@ class Stepwise {
   /// The problem's columns must be filled.
   GPSR_INLINE Stepwise(const Task& task, const Problem& problem, const Columns<Lanes>& columns,
                        Workspace<Lanes>& workspace)
-      : task_(task), problem_(problem), columns_(columns), shared_(workspace), fit_(columns, workspace.fit),
-        state_(problem.seed), inputs_(task.inputs < kMostInputs ? task.inputs : kMostInputs),
-        first_input_(draw(task.inputs)), atoms_(inputs_ + problem.own_atoms + problem.library_atoms) {}
+      : task_(task),
+        problem_(problem),
+        columns_(columns),
+        shared_(workspace),
+        fit_(columns, workspace.fit),
+        state_(problem.seed),
+        inputs_(task.inputs < kMostInputs ? task.inputs : kMostInputs),
+        first_input_(draw(task.inputs)),
+        atoms_(inputs_ + problem.own_atoms + problem.library_atoms) {}
 
   /// Returns whether the sum has changed.
   GPSR_INLINE bool run(int first_fitted, int most_columns) {
@@ -71,7 +77,7 @@ class Stepwise {
   /// A column counts as a combination of the others if they leave less than this share of its squares.
   static constexpr T kShareOfTerm = sizeof(T) == sizeof(float) ? 1e-10 : 1e-20;
   static constexpr T kShareOfConstant = 1e-6;  ///< More, since its step must be short enough for a tangent.
-  static constexpr T kLeastGain = 1e-4;  ///< Of the loss. With less, a term may be one that the sum has.
+  static constexpr T kLeastGain = 1e-4;        ///< Of the loss. With less, a term may be one that the sum has.
   static constexpr double kMostTiedRatio = 1.25;
 
   struct Choice {
@@ -106,7 +112,8 @@ class Stepwise {
 
   GPSR_INLINE void multiply(T* to, const T* from, int atom, bool divides) const {
     if (divides) {
-      columns_.set(to, from, columns_.atom(atom), [](Pack a, Pack b) GPSR_LAMBDA { return a * Lanes::Math::reciprocal(b); });
+      columns_.set(to, from, columns_.atom(atom),
+                   [](Pack a, Pack b) GPSR_LAMBDA { return a * Lanes::Math::reciprocal(b); });
     } else {
       columns_.set(to, from, columns_.atom(atom), [](Pack a, Pack b) GPSR_LAMBDA { return a * b; });
     }
@@ -117,7 +124,8 @@ class Stepwise {
     columns_.set(column, columns_.slope(), columns_.slope(), [](Pack a, Pack) GPSR_LAMBDA { return a; });
     for (int i = 0; i < term.count; ++i) {
       const auto [atom, exponent] = term.factors[i];
-      for (int times = exponent < 0 ? -exponent : exponent; times > 0; --times) multiply(column, column, atom, exponent < 0);
+      for (int times = exponent < 0 ? -exponent : exponent; times > 0; --times)
+        multiply(column, column, atom, exponent < 0);
     }
     return column;
   }
@@ -143,7 +151,8 @@ class Stepwise {
     for (int i = 0; i < problem_.term_count; ++i) add(problem_.terms[i]);
     if (problem_.outer_term + 1 < task_.parents[problem_.parent].size)
       fit_.add(columns_.basis(first_fitted + 1), kShareOfConstant);
-    for (int i = 0; i < count_bits(problem_.free_constants); ++i) fit_.add(columns_.basis(first_fitted + 2 + i), kShareOfConstant);
+    for (int i = 0; i < count_bits(problem_.free_constants); ++i)
+      fit_.add(columns_.basis(first_fitted + 2 + i), kShareOfConstant);
   }
 
   /// Nothing, one of the sum's terms, or a factor or two. Those are for a term none of whose parts helps alone.
@@ -220,7 +229,8 @@ class Stepwise {
         consider(i, i, 0, own);
         for (int j = 1; j < i; ++j) {
           if (shared_.terms[j].group != j) continue;
-          const double ratio = fit_.coefficient(shared_.column_of_term[i]) / fit_.coefficient(shared_.column_of_term[j]);
+          const double ratio =
+              fit_.coefficient(shared_.column_of_term[i]) / fit_.coefficient(shared_.column_of_term[j]);
           const double size = ratio < 0 ? -ratio : ratio;
           if (size < kMostTiedRatio && size * kMostTiedRatio > 1) consider(i, j, ratio < 0 ? -1 : 1, 2);
         }

@@ -38,8 +38,8 @@ class SumWriter {
     if (pending_ % kTermsOfBracket != 0) out_.push(Op::kAdd);
     const bool has_offset = terms[0].group != kDropped;
     if (common == 0) return out_.push_constant(has_offset ? terms[0].coefficient : 0);
-    const bool is_scaled = grammar_.linear_scaling && problem_.site == parent_.root() && problem_.join == kNoOp &&
-                           problem_.link == kNoOp;
+    const bool is_scaled =
+        grammar_.linear_scaling && problem_.site == parent_.root() && problem_.join == kNoOp && problem_.link == kNoOp;
     if (is_scaled) return;
     if (has_offset) out_.push_with_constant(Op::kAdd, terms[0].coefficient / common);
     if (std::abs(common - 1) > kNearOne) out_.push_with_constant(Op::kMul, common);
