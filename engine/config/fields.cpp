@@ -190,7 +190,7 @@ Field whole_or_auto(int& member, bool& is_auto, int least, Range range) {
             member = given.value_or(least);
             is_auto = !given;
           },
-          [&member, &is_auto](Json& out) { out = is_auto ? Json("auto") : Json(member); }};
+          [&member, &is_auto, least](Json& out) { out = is_auto && member == least ? Json("auto") : Json(member); }};
 }
 
 Field number(double& member, Range range) {

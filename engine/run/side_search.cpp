@@ -114,6 +114,8 @@ SideSearches::SideSearches(const SearchPlan& plan, const Samples& samples) : pla
 
 bool SideSearches::are_used(const SearchPlan& plan) {
   const Knowledge& knowledge = plan.knowledge;
+  // A subproblem is fitted to the rest, so it would bring in the very optimizer that such a run goes without.
+  if (is_plain(knowledge) && plan.config.constants.schedule.every == 0) return false;
   return plan.config.experimental.side_searches &&
          (!separable_parts(knowledge).empty() || !knowledge.is_structured()) && !plan.data.inputs.empty();
 }

@@ -6,7 +6,9 @@
 #include <random>
 #include <regex>
 
+#include "engine/finish/edits.hpp"
 #include "engine/finish/phases.hpp"
+#include "engine/finish/pick.hpp"
 #include "engine/formula/evaluate.hpp"
 #include "engine/formula/limits.hpp"
 #include "engine/formula/parse.hpp"
@@ -401,6 +403,28 @@ TEST(Exact, AStaircaseIsAlthoughItHasAsManyConstantsAsLevels) {
   const Samples samples = samples_of("step(x - 2.5) + 2*step(x - 4.5) - 7*step(x - 7.5) + 3", 0, 9, 190);
   EXPECT_EQ(confirmed(samples, candidate("step(x - 2) + 2*step(x - 5) - 7*step(x - 8) + 3")),
             "Heaviside(x - 2.5) - 7*Heaviside(x - 7.5) + 2*Heaviside(x - 4.5) + 3");
+}
+
+TEST(DeadTerms, GoWhereverTheyAreLostInRounding) {
+  const Samples rows = samples_of("x", 1, 5);
+  const auto lean = [&](const std::string& text) {
+    return print(without_dead_terms(parse(text, kSymbols), rows, {}, 1e-12), kSymbols);
+  };
+  EXPECT_EQ(lean("x/(z + 2) - 4e-17"), "x/(z + 2)");
+  EXPECT_EQ(lean("cos(z*exp(1e-16/z - x + 3e-20*x*z))"), "cos(z*exp(-x))");
+  EXPECT_EQ(lean("1e-20*x + 3e-21"), "1e-20*x + 3e-21");
+}
+
+TEST(MisledPicks, GiveWayOnlyToAFarBetterRowThatIsNoLonger) {
+  const Front front{{{.complexity = 1, .loss = 10}, {.complexity = 8, .loss = 1}, {.complexity = 20, .loss = 0.1}}};
+  const auto after = [&](int complexity, double loss) {
+    std::vector<FrontRow> likeliest{{.complexity = complexity, .loss = loss}};
+    replace_misled_pick(likeliest, front);
+    return likeliest.front().complexity;
+  };
+  EXPECT_EQ(after(17, 9), 8);
+  EXPECT_EQ(after(17, 2), 17);
+  EXPECT_EQ(after(5, 9), 5);
 }
 
 }  // namespace

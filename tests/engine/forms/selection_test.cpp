@@ -5,7 +5,9 @@
 #include <cmath>
 #include <random>
 
+#include "engine/forms/behaviour.hpp"
 #include "engine/forms/form.hpp"
+#include "engine/forms/outliers.hpp"
 #include "engine/formula/evaluate.hpp"
 #include "engine/formula/parse.hpp"
 #include "engine/formula/print/text.hpp"
@@ -186,6 +188,43 @@ TEST(Noise, IsWhatTheLossSaysIfOneIsSet) {
   Samples samples = kLabs[0].measure(1);
   samples.target[4] = -999;
   EXPECT_TRUE(select(samples, {}, {.loss = LossKind::kSquared}).noise.weighs_evenly());
+}
+
+TEST(Noise, ZerosThatAnInputDrivesTheTargetToAreNoSentinel) {
+  Samples rows = Lab{"80 + x + z", {1, 5}, 400, 0.5}.measure(1);
+  std::vector<double> deviations(rows.rows(), 0.5);
+  const auto bad_with = [&](double value, int input, double below) {
+    for (std::size_t row = 0; row < rows.rows(); ++row) {
+      const bool is_hit = rows.inputs[input][row] < below;
+      rows.target[row] = is_hit ? value : 83 + static_cast<double>(row % 7);
+      deviations[row] = is_hit ? value - 85 : 0.5;
+    }
+    return bad_readings(deviations, 3, rows);
+  };
+  EXPECT_THAT(bad_with(0, 1, 0.65), IsEmpty());
+  EXPECT_THAT(bad_with(-999, 1, 0.65), testing::Not(IsEmpty()));
+  // The rows are in the order of x, so this is an outage.
+  EXPECT_THAT(bad_with(0, 0, 1.15), testing::Not(IsEmpty()));
+}
+
+TEST(Noise, IsNeverInProportionToAFormulaThatItDrowns) {
+  // Mostly zeros and small counts, under a peak of thousands.
+  Samples rows = Lab{"4000*exp(-400*(x - 3)**2) + 0*z", {1, 5}, 400, 0}.measure(1);
+  std::mt19937 random(1);
+  for (double& value : rows.target) {
+    value = std::rint(value * std::lognormal_distribution(0.0, 0.3)(random));
+    if (random() % 2 == 0) value += std::rint(std::lognormal_distribution(2.0, 1.6)(random));
+  }
+  const Selection selection = select(rows, {"4000*exp(-400*(x - 3)**2)"});
+  EXPECT_GT(evaluate(selection.contenders.at(0).expression, std::vector<std::vector<double>>{{3}, {1}}, 1)[0], 2000);
+}
+
+TEST(Forms, AWaveThatTheRowsHardlyCoverCostsMore) {
+  const Samples rows = Lab{"cos(0.2*x)", {1, 3}, 50, 0.01}.measure(1);
+  const Samples twice{.inputs = {rows.inputs[0], rows.inputs[0]}, .target = rows.target};
+  const Behaviour behaviour(twice, std::vector{1.0});
+  EXPECT_GT(behaviour.cost(parse("cos(0.2*x)", kSymbols), 1e-4), 0);
+  EXPECT_EQ(behaviour.cost(parse("1 - 0.02*x**2", kSymbols), 1e-4), 0);
 }
 
 }  // namespace

@@ -72,6 +72,8 @@ TEST(Simplify, KnowsWaves) {
                      {"sin(x + 0.3 + 6*pi)", "sin(x + 0.3)"},
                      {"sin(x)**2 + cos(x)**2", "1"},
                      {"3*sin(2*x) + 4*cos(2*x)", "5*sin(2*x + 0.927295)"},
+                     {"sin(x)*cos(y*z) + cos(x)*sin(y*z)", "sin(x + y*z)"},
+                     {"z*cos(x)*cos(y) + z*sin(x)*sin(y)", "z*cos(x - y)"},
                      {"sin(x)/cos(x)", "tan(x)"}});
 }
 

@@ -29,6 +29,8 @@ TEST_P(Engine, SlowlyRecoversALawWithTwoInnerConstants) { expect_recovery("2*exp
 
 TEST_P(Engine, SlowlyRecoversALawOfSeveralInputs) { expect_recovery("x0*exp(-0.8*x1/x3)", 4); }
 
+TEST_P(Engine, SlowlyRecoversASumOfUnlikeTerms) { expect_recovery("0.7*x0*x1 - 1.9*x2/x3 + 0.3*x0*x3**2 + 2*x1", 4); }
+
 // Without the general shapes the search itself must find it, and the sentinel hides it until the rows are reweighed.
 TEST_P(Engine, SlowlyRecoversALawOnceItHasLeftOutASentinel) {
   Config config = counted_config(130);

@@ -99,8 +99,8 @@ TEST(Runs, ChangeWithEachSwitchAndStillFindALaw) {
   };
   const auto [usual_trees, usual_front] = traces(counted_config(kGenerations));
   for (const std::string& key : config_keys()) {
-    // Side searches need a template or units.
-    if (!key.starts_with("experimental.") || key == "experimental.side_searches") continue;
+    // That one needs a large table, and has its own tests.
+    if (!key.starts_with("experimental.") || key == "experimental.rare_rows") continue;
     const Override off{key, "false"};
     const auto [trees, front] = traces(make_config({&off, 1}, counted_config(kGenerations)));
     EXPECT_TRUE(trees != usual_trees || key == "experimental.shapes") << key;

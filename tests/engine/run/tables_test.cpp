@@ -1,0 +1,130 @@
+// Runs on wide tables, and on large ones with a rare regime.
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "engine/config/load.hpp"
+#include "engine/data/statistics.hpp"
+#include "engine/data/subsample.hpp"
+#include "engine/formula/evaluate.hpp"
+#include "engine/results/review.hpp"
+#include "engine/run/run.hpp"
+#include "engine/run/setup.hpp"
+#include "kernels/error.hpp"
+#include "tests/helpers/laws.hpp"
+#include "tests/helpers/reference.hpp"
+
+namespace gpsr::test {
+namespace {
+
+Samples with_noise(Samples samples, double noise) {
+  std::mt19937 random(3);
+  for (double& value : samples.target) value += uniform(random, -noise, noise);
+  return samples;
+}
+
+Samples straight_samples(int relevant, int inputs) {
+  std::string law = "7";
+  for (int i = 0; i < relevant; ++i)
+    law += (i % 3 == 0 ? " - " : " + ") + std::to_string(2.31 + 0.17 * i) + "*x" + std::to_string(i);
+  return with_noise(samples_of(law, inputs, 600), 0.5);
+}
+
+TEST(WideTables, ANoisyLinearLawIsThePickWithEachOfItsInputsAndNoOther) {
+  for (const auto& [relevant, inputs] : {std::pair(15, 15), {30, 30}, {15, 40}}) {
+    const LoadedSamples data{.samples = straight_samples(relevant, inputs)};
+    const Outcome outcome = run_search(counted_config(20), data.samples);
+    const FrontRow& pick = outcome.front.rows[outcome.front.best];
+    EXPECT_EQ(pick.complexity, 4 * relevant + 1) << pick.text;
+    for (int i = 0; i < inputs; ++i) EXPECT_EQ(pick.model.expression.reads(i), i < relevant) << pick.text;
+    EXPECT_THAT(review_front(outcome, data).warnings,
+                testing::Not(testing::Contains(testing::HasSubstr("limits.size"))));
+  }
+}
+
+TEST(WideTables, TheLimitsGrowOnlyUnderAutoAndOnlyForInputsThatMatter) {
+  const auto limits_for = [](const Samples& samples, std::initializer_list<Override> overrides) {
+    const Json config = config_to_json(make_plan(make_config(overrides, counted_config(1)), samples, false).config);
+    return std::pair<int, int>(config["limits"]["size"], config["limits"]["depth"]);
+  };
+  EXPECT_EQ(limits_for(straight_samples(5, 40), {}), std::pair(40, 20));
+  EXPECT_EQ(limits_for(straight_samples(20, 20), {}), std::pair(88, 24));
+  EXPECT_EQ(limits_for(straight_samples(20, 20), {{"limits.size", "40"}, {"limits.depth", "20"}}), std::pair(40, 20));
+  EXPECT_EQ(limits_for(straight_samples(20, 20), {{"preset", "paper"}}).first, 64);
+}
+
+TEST(WideTables, APickThatTheSizeLimitHoldsBackGetsAWarning) {
+  const LoadedSamples data{.samples = straight_samples(15, 15)};
+  const Override limit{"limits.size", "40"};
+  const Outcome outcome = run_search(make_config({&limit, 1}, counted_config(20)), data.samples);
+  EXPECT_THAT(review_front(outcome, data).warnings, testing::Contains(testing::HasSubstr("limits.size is 40")));
+}
+
+TEST(WideTables, WhereManyInputsMatterALittleThePickStaysNearTheTruthOnNewRows) {
+  const std::string law = "0.5*x0 - 0.4*x1 + 0.35*x2 + 0.3*x3 - 0.3*x4 + 0.9*(x5 - 1.5)**2";
+  const Samples all = samples_of(law, 8, 1400);
+  std::vector<std::size_t> first(400);
+  std::iota(first.begin(), first.end(), 0);
+  const Front front = run_search(counted_config(300), with_noise(take_rows(all, {}, first), 1)).front;
+  const std::vector<double> values = evaluate(front.rows[front.best].model.expression, all.inputs, all.rows());
+  const double error =
+      RowMean(all.rows(), {})([&](std::size_t row) { return std::pow(values[row] - all.target[row], 2); });
+  // Someone who knows the form has 8 / 400 of the noise's variance, which is a third.
+  EXPECT_LT(error, 3 * 8.0 / 400 / 3) << front.rows[front.best].text;
+}
+
+TEST(RareRows, ASampleHasMoreThanItsShareOfThemAndStillTheTablesMean) {
+  Samples table = samples_of("x0", 1, 50'000);
+  for (std::size_t row = 0; row < table.rows(); row += 500) table.target[table.rare_rows.emplace_back(row)] = 1000;
+  for (const Samples& sample :
+       {stratified_sample(table, {}, 256),
+        sample_with_extremes(stratified_sample(table, {}, 2048), stratified_sample(table, {}, 2048).weights, 256)}) {
+    ASSERT_EQ(sample.rows(), 256);
+    EXPECT_EQ(std::ranges::count(sample.target, 1000), 32);
+    EXPECT_THAT(take<double>(sample.target, sample.rare_rows), testing::Each(1000));
+    EXPECT_NEAR(RowMean(256, sample.weights).of(sample.target), RowMean(table.rows(), {}).of(table.target), 0.15);
+  }
+}
+
+/// One row in 2,000 is past the knee.
+constexpr const char* kKneeLaw = "x0*x1 + 900*x1*relu(x2 - 2.499)";
+
+Config knee_config(int generations) {
+  const Override relu{"functions.relu", "0.3"};
+  return make_config({&relu, 1}, counted_config(generations));
+}
+
+TEST(RareRows, LeadASearchToARegimeThatItsSampleLacks) {
+  const Samples samples = samples_of(kKneeLaw, 3, 100'000);
+  Config config = knee_config(400);
+  EXPECT_EQ(run_search(config, samples).stopped_by, StopReason::kExact);
+  config.experimental.rare_rows = false;
+  EXPECT_NE(run_search(config, samples).stopped_by, StopReason::kExact);
+}
+
+SearchState state_after(const Config& config, const Samples& samples, const SearchState* resume = nullptr) {
+  SearchState saved;
+  run_search(config, samples,
+             {.resume = resume,
+              .on_checkpoint = [&](const Config&, const Progress&, const SearchState& state) { saved = state; }});
+  saved.erase("progress");
+  return saved;
+}
+
+TEST(RareRows, AreKeptInACheckpointAndScatteredMissesAreNone) {
+  Samples samples = with_noise(samples_of(kKneeLaw, 3, 40'000), 0.01);
+  SearchState halfway;
+  run_search(knee_config(45), samples,
+             {.on_checkpoint = [&](const Config&, const Progress&, const SearchState& state) { halfway = state; }});
+  ASSERT_TRUE(halfway.contains("rows.rare"));
+  EXPECT_EQ(state_after(knee_config(65), samples, &halfway), state_after(knee_config(65), samples));
+  halfway["rows.rare"] = encode<std::size_t>(std::vector<std::size_t>{5, 40'000});
+  EXPECT_THROW(state_after(knee_config(65), samples, &halfway), InputError);
+
+  samples = with_noise(samples_of("x0*x1", 3, 40'000), 0.01);
+  for (std::size_t row = 0; row < samples.rows(); row += 800) samples.target[row] += 5;
+  EXPECT_FALSE(state_after(knee_config(45), samples).contains("rows.rare"));
+}
+
+}  // namespace
+}  // namespace gpsr::test
