@@ -6,6 +6,23 @@
 #include <set>
 
 namespace gpsr {
+namespace {
+
+/// So many of these rows, in no order. Up to half are their inputs' extremes.
+std::vector<std::size_t> thinned(std::vector<std::size_t> rows, std::size_t most, const Samples& samples) {
+  std::set<std::size_t> extremes;
+  for (const std::vector<double>& column : samples.inputs) {
+    if (rows.empty() || extremes.size() + 2 > most / 2) break;
+    const auto [least, greatest] = std::ranges::minmax(rows, {}, [&](std::size_t row) { return column[row]; });
+    extremes.insert({least, greatest});
+  }
+  std::erase_if(rows, [&](std::size_t row) { return extremes.contains(row); });
+  rows = take<std::size_t>(rows, stratified_rows(rows.size(), most - extremes.size()));
+  rows.insert(rows.end(), extremes.begin(), extremes.end());
+  return rows;
+}
+
+}  // namespace
 
 Samples take_rows(const Samples& samples, std::span<const double> weights, std::span<const std::size_t> rows) {
   Samples taken{.variables = samples.variables,
@@ -41,7 +58,7 @@ Samples take_with_rare_rows(const Samples& samples, std::span<const double> weig
     return taken;
   }
   std::erase_if(rows, [&](std::size_t row) { return std::ranges::binary_search(rare, row); });
-  rows = take<std::size_t>(rows, stratified_rows(rows.size(), count - added.size()));
+  rows = thinned(std::move(rows), count - added.size(), samples);
   // Each stands for its share of its stratum (Horvitz and Thompson 1952).
   const double factor = static_cast<double>(rare.size() * rows.size()) /
                         static_cast<double>(added.size() * (samples.rows() - rare.size()));

@@ -17,7 +17,6 @@ constexpr std::size_t kAlternativesInView = 5;
 constexpr double kMostCostOfAlternative = 7;  ///< Odds of about 1 in 1,000.
 constexpr FitOptions kPolishOnManyRows{3, 1e-9};
 constexpr double kCostOfFewerDigits = 1e-10;  ///< As a share of the loss.
-constexpr double kShareLostInRounding = 1e-13;
 constexpr double kShareLeftByLeadingTerm = 1e-4;
 
 /// With no more digits than its loss can tell apart.
@@ -35,6 +34,16 @@ Expression with_few_digits(const Expression& expression, const Samples& rows) {
     if (distance_to(evaluate(rounded, rows.inputs, rows.rows())) <= allowed) return rounded;
   }
   return expression;
+}
+
+/// A peak or a decay is as small as those on most rows, so the loss must agree.
+Expression without_rounding_terms(const Expression& expression, const FinishContext& context) {
+  constexpr double kShareOfSum = 1e-13;
+  constexpr double kShareOfLoss = 1e-18;  // Of the constant's.
+  Expression lean = without_dead_terms(expression, context.sample(), context.algebra(), kShareOfSum);
+  if (lean == expression) return lean;
+  const double rise = context.score(lean).loss - context.score(expression).loss;
+  return rise <= kShareOfLoss * context.score(context.constant_model()).loss ? lean : expression;
 }
 
 /// The solver knows nothing of correlation, so generalized least squares has the last word.
@@ -86,7 +95,7 @@ std::vector<FrontRow> likeliest_rows(const FinishContext& context, FormulaFitter
       expression = context.constant_model();
     } else if (!contender.given &&
                (!has_passed(deadline) || (rows.empty() && fitter.rows() == context.sample().rows()))) {
-      expression = without_dead_terms(expression, context.sample(), context.algebra(), kShareLostInRounding);
+      expression = without_rounding_terms(expression, context);
       expression = rows.empty() ? rounded_pick(expression, context, fitter, serial, deadline)
                                 : fitter.fit(expression, kRefitOnManyRows).expression;
       expression =

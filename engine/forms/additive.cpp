@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "engine/data/groups.hpp"
 #include "engine/data/statistics.hpp"
 #include "engine/data/subsample.hpp"
 #include "engine/fit/gauss_newton.hpp"
@@ -36,8 +37,9 @@ class ForwardSelection {
  public:
   struct Step {
     Expression term;
-    double gain;  ///< In log-likelihood, less the cost.
-    double cost;  ///< Of choosing it.
+    double gain;        ///< In log-likelihood, less the cost.
+    double cost;        ///< Of choosing it.
+    std::size_t place;  ///< In the list.
   };
 
   ForwardSelection(std::vector<ListedTerm> list, const Samples& samples, std::span<const double> weights)
@@ -59,7 +61,6 @@ class ForwardSelection {
          misses < 2 && steps_.size() + 1 < std::min<std::size_t>(kMaxConstants, rows_.rows() / kLeastRowsOfTerm);) {
       const double squares = dot(residuals_, residuals_);
       Step best{.gain = -kInfinity};
-      std::size_t chosen = 0;
       for (std::size_t i = 0; i < list_.size() && squares > kExplained; ++i) {
         const double length = dot(columns_[i], columns_[i]);
         if (!(length > Basis::kLeastNewShare)) continue;
@@ -67,13 +68,11 @@ class ForwardSelection {
         const double cost = cost_of(list_[i].kind);
         const auto freedom = static_cast<double>(rows_.rows() - steps_.size() - 2);
         const double gain = -freedom / 2 * std::log(std::max(1 - share, kExplained)) - std::max(cost, 0.0);
-        if (gain > best.gain && has_room_for(list_[i].expression, limits))
-          std::tie(best, chosen) = std::pair(Step{list_[i].expression, gain, cost}, i);
+        if (gain > best.gain && has_room_for(list_[i].expression, limits)) best = {list_[i].expression, gain, cost, i};
       }
       if (std::isinf(best.gain)) return;
       misses = best.gain < least_gain ? misses + 1 : 0;
-      steps_.push_back(std::move(best));
-      take_in(chosen);
+      take_in(steps_.emplace_back(std::move(best)).place);
     }
   }
 
@@ -129,8 +128,10 @@ class ForwardSelection {
   }
 
   [[nodiscard]] Expression sum_of(std::size_t length) const {
-    Expression sum = Expression::constant(0) * steps_[0].term;
-    for (std::size_t i = 1; i < length; ++i) sum = std::move(sum) + Expression::constant(0) * steps_[i].term;
+    std::vector<Step> in_order(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(length));
+    std::ranges::sort(in_order, {}, &Step::place);
+    Expression sum = Expression::constant(0) * in_order[0].term;
+    for (std::size_t i = 1; i < length; ++i) sum = std::move(sum) + Expression::constant(0) * in_order[i].term;
     return sum;
   }
 
@@ -138,7 +139,10 @@ class ForwardSelection {
     constexpr int kMostNodes = kMaxNodes - 2;  // A comparison divides it by the target's size.
     const Expression added = Expression::constant(0) * term;
     const Expression sum = (steps_.empty() ? added : sum_of(steps_.size()) + added) + Expression::constant(0);
-    return sum.size() <= kMostNodes && is_within(sum, limits);
+    // Its terms will be put in order, and the deepest may come first.
+    constexpr int kLevelsOfTerm = 3;
+    return sum.size() <= kMostNodes && is_within(sum, limits) &&
+           std::ssize(steps_) + (term.size() == 1 ? 0 : kLevelsOfTerm) + 3 <= limits.depth;
   }
 
   void take_in(std::size_t chosen) {
@@ -235,10 +239,22 @@ std::vector<AdditiveModel> additive_models(const Samples& samples, std::span<con
   return models;
 }
 
-int count_relevant_inputs(const Samples& samples) {
-  ForwardSelection straight(inputs_of(samples), samples, samples.weights);
-  straight.run(kLeastGains[1], {.size = kMaxNodes, .depth = kMaxNodes});
-  return static_cast<int>(straight.length_for(kLeastGains[1]));
+std::optional<Expression> straight_model(const Samples& samples, const Limits& limits) {
+  constexpr double kFarQuartiles = 2;  // In the distances between them.
+  Samples rows =
+      stratified_sample(samples, samples.weights, std::max(kMostCells / samples.inputs.size(), kLeastSampledRows));
+  for (const std::vector<std::size_t>& group : rows_by_group(rows.groups)) {
+    const double level = group.empty() ? 0 : quantile(take<double>(rows.target, group), 0.5);
+    for (const std::size_t row : group) rows.target[row] -= level;
+  }
+  const double low = quantile(rows.target, 0.25);
+  const double high = quantile(rows.target, 0.75);
+  const double margin = high > low ? kFarQuartiles * (high - low) : kInfinity;
+  for (double& value : rows.target) value = std::clamp(value, low - margin, high + margin);
+  ForwardSelection straight(inputs_of(rows), rows, rows.weights);
+  straight.run(kLeastGains[1], limits);
+  const std::size_t length = straight.length_for(kLeastGains[1]);
+  return length == 0 ? std::nullopt : std::optional(straight.model_of(length).expression);
 }
 
 }  // namespace gpsr::forms

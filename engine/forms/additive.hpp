@@ -20,7 +20,8 @@ struct AdditiveModel {
 std::vector<AdditiveModel> additive_models(const Samples& samples, std::span<const double> weights,
                                            const SelectionOptions& options);
 
-/// How many inputs clearly belong in a straight model, up to as many as a formula has constants for.
-int count_relevant_inputs(const Samples& samples);
+/// A straight line in the inputs that clearly matter, if any does. Each group has its own level, and bad readings have
+/// little say. `samples` must have an input.
+std::optional<Expression> straight_model(const Samples& samples, const Limits& limits);
 
 }  // namespace gpsr::forms

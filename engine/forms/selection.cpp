@@ -233,7 +233,14 @@ class Selector {
   /// Goes back to even noise for good.
   void give_up_proportion(const Samples& rows) {
     may_be_proportional_ = false;
-    adopt(std::make_unique<Comparison>(space_, rows, NoiseModel{.serial_input = best_->noise().serial_input}), rows);
+    const NoiseModel& noise = best_->noise();
+    auto even = std::make_unique<Comparison>(
+        space_, rows, NoiseModel{.outliers = noise.outliers, .serial_input = noise.serial_input});
+    // The deadline may leave time for no others, and the search's own are fitted under even noise.
+    std::vector<Hypothesis> forms = starts_for(rows);
+    forms.resize(std::min(forms.size(), kFormsOfRival));
+    even->add(joined(std::move(forms), best_->best(kFormsOfRival)));
+    adopt(std::move(even), rows);
   }
 
   void adopt(std::unique_ptr<Comparison> winner, const Samples& rows) {

@@ -24,7 +24,10 @@ double undo(Op op, bool is_first, double result, double other, double present) {
   if (op == Op::kMul) return result / other;
   if (op == Op::kDiv) return is_first ? result * other : other / result;
   if (op == Op::kPow && !is_first) return std::log(result) / std::log(other);
+  if (op == Op::kPow && result < 0 && std::abs(std::fmod(other, 2)) != 1) return kNaN;
+  if (op == Op::kPow && std::abs(std::fmod(other, 2)) == 1) present = result;
   if (op == Op::kPow) return std::copysign(std::pow(std::abs(result), 1 / other), present);
+  if (result < info(op).range.low || result > info(op).range.high) return kNaN;
   const double argument = apply(info(op).inverse, result);
   return info(op).parity == Parity::kEven ? std::copysign(argument, present) : argument;
 }

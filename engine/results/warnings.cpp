@@ -91,9 +91,8 @@ bool is_straight(const Expression& expression) {
 Warning of_straight_line(const ReviewedRow& pick, const FittedRows& rows) {
   constexpr std::size_t kMostRows = 2048;
   const auto inputs = std::ssize(rows.samples().inputs);
-  if (is_straight(pick.model.expression) || inputs >= kMaxConstants || rows.objective().loss.is_robust() ||
-      rows.objective().loss.is_likelihood() || !pick.model.groups.empty() ||
-      pick.r2.value_or(1) > 1 - kRoundingShareOfVariance) {
+  if (inputs > kMaxNodes || rows.objective().loss.is_robust() || rows.objective().loss.is_likelihood() ||
+      !pick.model.groups.empty() || pick.r2.value_or(1) > 1 - kRoundingShareOfVariance) {
     return std::nullopt;
   }
   const Samples sample = stratified_sample(rows.samples(), rows.objective().weights, kMostRows);
@@ -107,7 +106,14 @@ Warning of_straight_line(const ReviewedRow& pick, const FittedRows& rows) {
   const double ratio =
       std::pow(straight.residual() / own.residual(), 2) * freedom / static_cast<double>(straight.freedom());
   constexpr double kChanceGain = 4;  // In chi-squared.
-  if (!(ratio <= 1 + kChanceGain / freedom)) return std::nullopt;
+  constexpr double kClearGain = 50;
+  if (ratio < 1 - kClearGain / freedom && inputs > 1) {
+    return fmt::format(
+        "A straight line in all {} inputs fits these rows better than the pick, with {:.2g} times its error. A formula "
+        "has at most limits.size nodes and {} constants.",
+        inputs, std::sqrt(ratio), kMaxConstants);
+  }
+  if (is_straight(pick.model.expression) || !(ratio <= 1 + kChanceGain / freedom)) return std::nullopt;
   return fmt::format("A straight line in {} fits these rows as well as the pick does.",
                      inputs == 1 ? quote(sample.variables[0].column) : "the inputs");
 }

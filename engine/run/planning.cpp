@@ -75,7 +75,8 @@ void resolve_limits(Config& config, const Samples& samples, const Knowledge& kno
   if (!(is_auto.size || is_auto.depth) || std::ssize(samples.inputs) < fewest || knowledge.outer_form ||
       knowledge.reduction)
     return;
-  const int inputs = forms::count_relevant_inputs(samples);
+  const std::optional<Expression> line = forms::straight_model(samples, {.size = kMaxNodes, .depth = kMaxNodes});
+  const int inputs = line ? static_cast<int>(line->constants().size()) - 1 : 0;
   if (is_auto.size && inputs >= fewest) config.limits.size = std::min(kNodesOfTerm * (inputs + 2), kMaxNodes);
   if (is_auto.depth) config.limits.depth = std::max(config.limits.depth, inputs + kLevelsOfTerm);
 }

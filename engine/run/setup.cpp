@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "engine/finish/given.hpp"
+#include "engine/forms/additive.hpp"
+#include "engine/formula/simplify/simplify.hpp"
 #include "engine/run/side_search.hpp"
 #include "engine/search/search.hpp"
 #include "engine/support/strings.hpp"
@@ -90,6 +92,24 @@ void add_given_formulas(Setup& setup, const Samples& samples) {
   }
 }
 
+/// A search with groups has no regression mutation, and would be slow to gather many terms.
+void add_straight_start(Setup& setup, const Samples& samples) {
+  constexpr std::size_t kLeastInputs = 5;
+  SearchPlan& plan = setup.plan;
+  const Config& config = plan.config;
+  const OpSet functions = config.function_set();
+  if (!plan.knowledge.has_groups || plan.knowledge.outer_form || plan.knowledge.reduction ||
+      !config.experimental.shapes || samples.inputs.size() < kLeastInputs || !functions.has(Op::kAdd) ||
+      !functions.has(Op::kMul))
+    return;
+  const std::optional<Expression> line = forms::straight_model(samples, config.limits);
+  if (!line || std::ssize(plan.starting_trees) >= plan.breeder.islands().begin(plan.main_islands)) return;
+  const Expression start =
+      simplify(on_scaled_columns(*line, plan.data.scaling), {.functions = functions, .thorough = false});
+  if (start.size() > plan.tree_size()) return;
+  plan.starting_trees.push_back(start.to_tree());
+}
+
 /// What to tell the user, if the search would not fit.
 std::optional<std::string> lack_of_memory(const Device& device, const SearchPlan& plan) {
   const Footprint footprint = footprint_of_run(device, plan);
@@ -144,6 +164,7 @@ Setup set_up(const Config& config, const Samples& samples, const RunHooks& hooks
     // Every group needs its own constants, so the finish has them all.
     if (!plan.knowledge.has_groups) setup.sample = finish_sample(samples, setup.objective, plan.config.stop.seconds);
     add_given_formulas(setup, setup.sample ? setup.sample->samples : samples);
+    add_straight_start(setup, samples);
     if (hooks.resume != nullptr) {
       std::vector<std::size_t> rare = Search::saved_rare_rows(*hooks.resume, plan, samples.rows());
       if (!rare.empty()) resample(setup.plan, samples, std::move(rare));

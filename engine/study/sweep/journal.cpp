@@ -57,6 +57,11 @@ Json read_manifest(const std::filesystem::path& path) {
   return manifest;
 }
 
+// The bits of `former_defaults`.
+constexpr unsigned kSquaredLoss = 1;
+constexpr unsigned kFixedSize = 2;
+constexpr unsigned kFixedDepth = 4;
+
 /// Keys that only one side has are passed over, since a later gpsr has more.
 void check_arm(const std::filesystem::path& folder, const Arm& arm, const Json& stored) {
   if (stored.contains("data") != arm.settings.contains("data")) {
@@ -125,7 +130,7 @@ std::uintmax_t read_journal(const std::filesystem::path& path, const SweepPlan& 
 
 }  // namespace
 
-std::string arms_that_stay_squared(const std::filesystem::path& folder, const SweepPlan& plan) {
+std::string former_defaults(const std::filesystem::path& folder, const SweepPlan& plan) {
   const Json manifest = Json::parse(std::ifstream(folder / kManifestFile), nullptr, false);
   const Json stored = manifest.contains("arms") && manifest["arms"].is_object() ? manifest["arms"] : Json::object();
   const auto is_squared = [](const Json& arm) { return arm.contains("loss") && arm["loss"] == "squared"; };
@@ -136,9 +141,33 @@ std::string arms_that_stay_squared(const std::filesystem::path& folder, const Sw
   for (const Arm& arm : plan.arms) {
     const bool stays =
         stored.contains(arm.label) ? is_squared(stored[arm.label]) : arm.label.find("loss=") == std::string::npos;
-    flags += is_from_before && !arm.config.loss && stays ? '1' : '0';
+    const auto had = [&](const char* key, int value) {
+      const auto has_it = [&](const Json& one) { return one.contains(key) && one[key] == value; };
+      if (stored.contains(arm.label)) return has_it(stored[arm.label]);
+      return arm.label.find(key) == std::string::npos && !stored.empty() &&
+             std::all_of(stored.begin(), stored.end(), has_it);
+    };
+    const AutoLimits is_auto = arm.config.auto_limits;
+    flags += static_cast<char>('0' + (is_from_before && !arm.config.loss && stays ? kSquaredLoss : 0) +
+                               (is_auto.size && had("limits.size", Limits().size) ? kFixedSize : 0) +
+                               (is_auto.depth && had("limits.depth", Limits().depth) ? kFixedDepth : 0));
   }
   return flags;
+}
+
+void keep_former_defaults(SweepPlan& plan, const std::string& flags) {
+  for (std::size_t i = 0; i < std::min(flags.size(), plan.arms.size()); ++i) {
+    Arm& arm = plan.arms[i];
+    const auto keeps = [&](unsigned bit) { return (static_cast<unsigned>(flags[i] - '0') & bit) != 0; };
+    if (keeps(kSquaredLoss))
+      std::tie(arm.config.loss, arm.settings["loss"]) = std::pair(LossKind::kSquared, R"("squared")");
+    if (keeps(kFixedSize))
+      std::tie(arm.config.auto_limits.size, arm.settings["limits.size"]) =
+          std::pair(false, std::to_string(Limits().size));
+    if (keeps(kFixedDepth))
+      std::tie(arm.config.auto_limits.depth, arm.settings["limits.depth"]) =
+          std::pair(false, std::to_string(Limits().depth));
+  }
 }
 
 std::string encode_record(const Record& record) {

@@ -33,9 +33,11 @@ class LineFile {
   int file_;
 };
 
-/// For each arm, '1' if it must go on under the squared loss, and otherwise '0'. That was the default before "auto",
-/// and the runs of one sweep must compare.
-std::string arms_that_stay_squared(const std::filesystem::path& folder, const SweepPlan& plan);
+/// A sweep from before `loss`, `limits.size` or `limits.depth` became "auto" goes on with the value that it had. This
+/// gives a digit for each arm, for other ranks too,
+std::string former_defaults(const std::filesystem::path& folder, const SweepPlan& plan);
+/// and this puts those values into the plan.
+void keep_former_defaults(SweepPlan& plan, const std::string& flags);
 
 /// Readies the folder's manifest and journal for the plan, and returns the plan's runs that they already hold, apart
 /// from failed ones. The plan may have other seeds, problems and grid values than before; runs that it lacks stay in

@@ -71,12 +71,7 @@ std::vector<std::string> warnings_of(const SweepPlan& plan, const Records& recor
 Sweep::Sweep(const SweepRequest& request) : jobs_(request.jobs) {
   if (!all_succeed([&] { plan_ = load_plan(request.config, request.overrides); })) return;
   const bool resumes = request.old == OldResults::kResume && plan_.output && ranks_.rank() == 0;
-  const std::string stay_squared = ranks_.exchange(resumes ? arms_that_stay_squared(*plan_.output, plan_) : "").front();
-  for (std::size_t i = 0; i < std::min(stay_squared.size(), plan_.arms.size()); ++i) {
-    if (stay_squared[i] == '0') continue;
-    plan_.arms[i].config.loss = LossKind::kSquared;
-    plan_.arms[i].settings["loss"] = R"("squared")";
-  }
+  keep_former_defaults(plan_, ranks_.exchange(resumes ? former_defaults(*plan_.output, plan_) : "").front());
   const std::vector<std::string> fingerprints = ranks_.exchange(fingerprint(plan_));
   const std::vector<View> views = views_of(ranks_, wants_gpus(plan_));
   const auto prepare = [&] {

@@ -69,8 +69,6 @@ TEST(Subproblems, TheirTargetPutBackGivesTheUsersAndTheyCallOnlyTheSearchsFuncti
     const std::string outer = print(problem->outer, std::vector<std::string>{"x0", "x1", "x2", "H"});
     outers.insert(outer);
     EXPECT_THAT(outer, testing::Not(testing::ContainsRegex("exp|log")));
-    // A root has no value that would give the other sign.
-    if (outer.find("sqrt") != std::string::npos) continue;
     problem->samples.inputs.push_back(problem->samples.target);
     EXPECT_THAT(evaluate(problem->outer, problem->samples.inputs, rows.rows()),
                 Pointwise(DoubleNear(1e-9), rows.target))

@@ -44,8 +44,8 @@ TEST(WideTables, ANoisyLinearLawIsThePickWithEachOfItsInputsAndNoOther) {
 
 TEST(WideTables, TheLimitsGrowOnlyUnderAutoAndOnlyForInputsThatMatter) {
   const auto limits_for = [](const Samples& samples, std::initializer_list<Override> overrides) {
-    const Json config = config_to_json(make_plan(make_config(overrides, counted_config(1)), samples, false).config);
-    return std::pair<int, int>(config["limits"]["size"], config["limits"]["depth"]);
+    const Limits limits = make_plan(make_config(overrides, counted_config(1)), samples, false).config.limits;
+    return std::pair(limits.size, limits.depth);
   };
   EXPECT_EQ(limits_for(straight_samples(5, 40), {}), std::pair(40, 20));
   EXPECT_EQ(limits_for(straight_samples(20, 20), {}), std::pair(88, 24));
@@ -58,6 +58,38 @@ TEST(WideTables, APickThatTheSizeLimitHoldsBackGetsAWarning) {
   const Override limit{"limits.size", "40"};
   const Outcome outcome = run_search(make_config({&limit, 1}, counted_config(20)), data.samples);
   EXPECT_THAT(review_front(outcome, data).warnings, testing::Contains(testing::HasSubstr("limits.size is 40")));
+}
+
+TEST(WideTables, BadReadingsAndTheLevelsOfGroupsHideNoInputFromTheLimit) {
+  Samples samples = straight_samples(18, 20);
+  samples.groups = {"g", {"a", "b", "c"}};
+  for (std::size_t row = 0; row < samples.rows(); ++row)
+    samples.target[row] += 300.0 * samples.groups.of_row.emplace_back(row % 3) + (row % 29 == 0 ? 200 : 0);
+  EXPECT_GE(make_plan(counted_config(1), samples, false).config.limits.size, 76);
+}
+
+TEST(WideTables, ALinearLawWithALevelForEachGroupIsFound) {
+  Samples samples = straight_samples(12, 13);
+  samples.groups = {"g", {"a", "b", "c"}};
+  for (std::size_t row = 0; row < samples.rows(); ++row)
+    samples.target[row] += 9.0 * samples.groups.of_row.emplace_back(row % 3);
+  Config config = counted_config(3);
+  config.data.group = "g";
+  const Front front = run_search(config, samples).front;
+  // The noise has a variance of a twelfth.
+  EXPECT_LT(front.rows[front.best].mse, 0.1) << front.rows[front.best].text;
+}
+
+TEST(WideTables, ALawOfMoreInputsThanAFormulaHasConstantsGetsAWarning) {
+  const LoadedSamples data{.samples = straight_samples(45, 45)};
+  EXPECT_THAT(review_front(run_search(counted_config(5), data.samples), data).warnings,
+              testing::Contains(testing::HasSubstr("A straight line in all 45 inputs fits these rows better")));
+}
+
+TEST(LongTables, ADecayOnAFewOfTheRowsStaysInThePick) {
+  const Samples samples = with_noise(samples_of("1 + 5*exp(-100*(x0 - 0.5))", 1, 2000), 0.05);
+  const Front front = run_search(counted_config(60), samples).front;
+  EXPECT_LT(front.rows[front.best].mse, 0.001) << front.rows[front.best].text;
 }
 
 TEST(WideTables, WhereManyInputsMatterALittleThePickStaysNearTheTruthOnNewRows) {
@@ -84,6 +116,7 @@ TEST(RareRows, ASampleHasMoreThanItsShareOfThemAndStillTheTablesMean) {
     EXPECT_THAT(take<double>(sample.target, sample.rare_rows), testing::Each(1000));
     EXPECT_NEAR(RowMean(256, sample.weights).of(sample.target), RowMean(table.rows(), {}).of(table.target), 0.15);
   }
+  EXPECT_EQ(std::ranges::max(sample_with_extremes(table, {}, 128).inputs[0]), std::ranges::max(table.inputs[0]));
 }
 
 /// One row in 2,000 is past the knee.
@@ -105,8 +138,8 @@ TEST(RareRows, LeadASearchToARegimeThatItsSampleLacks) {
 SearchState state_after(const Config& config, const Samples& samples, const SearchState* resume = nullptr) {
   SearchState saved;
   run_search(config, samples,
-             {.resume = resume,
-              .on_checkpoint = [&](const Config&, const Progress&, const SearchState& state) { saved = state; }});
+             {.on_checkpoint = [&](const Config&, const Progress&, const SearchState& state) { saved = state; },
+              .resume = resume});
   saved.erase("progress");
   return saved;
 }
