@@ -11,7 +11,10 @@ namespace gpsr::regression {
 
 inline constexpr int kMostColumns = kMaxConstants + 12;  ///< Of a least-squares problem.
 
-/// The problems of the islands that share a dataset. A *worker*, a warp or a core, solves every so many of them.
+/// On few rows one problem in so many is inverted. Those are the longest, and so are spread evenly over the workers.
+inline constexpr int kProblemsOfInverted = 4;
+
+/// The problems of the islands that share a dataset. A *worker*, a warp or a core, solves a run of them.
 struct Share {
   int first_problem;
   int problems;
@@ -20,6 +23,7 @@ struct Share {
   int counted_rows;  ///< Less the padding and the domain-check points.
   int nodes;         ///< The most in a parent.
   int columns;       ///< The most in a least-squares problem.
+  int most_work;     ///< As in Problem.
   DataView<float> narrow;
   DataView<double> wide;
   std::byte* scratch;

@@ -18,19 +18,20 @@ class Poser {
         fit_(sources.parents.fits[index_]),
         has_offset_(sources.parents.scaling[index_] == Scaling::kScaleAndOffset) {}
 
-  GPSR_INLINE void pose(const Share& share, int library_size) {
+  GPSR_INLINE void pose(const Share& share, int library_size, bool is_turn_to_invert) {
     Problem& p = problem_;
     p.parent = -1;
     p.is_solved = false;
     p.work = 0;
     if (!(fit_.loss <= kLargestLoss) || tree_.size > share.nodes || calls_definition()) return;
-    const Effort effort = share.rows > kRowPadding ? Effort{0.05, 0.2, 1, 1} : Effort{0.25, 0.6, 3, 2};
+    const bool has_many_rows = share.rows > kRowPadding;
+    const Effort effort = has_many_rows ? Effort{0.2, 1, 1} : Effort{0.6, 3, 2};
     p.join = p.link = kNoOp;
     p.scale = fit_.scale == 0 ? 1 : fit_.scale;
     p.offset = fit_.offset;
     p.fits_offset = has_offset_;
     p.own_atoms = p.term_count = 0;
-    p.is_inverted = random_.chance(effort.inverted);
+    p.is_inverted = has_many_rows ? random_.chance(kInvertedOnManyRows) : is_turn_to_invert;
     p.is_inverted ? pose_inverted() : pose_linearized(effort);
     p.free_constants &= ~shared_constants(tree_.nodes, tree_.size);
     for (int i = 0; i < kDrawnOwnAtoms; ++i) {
@@ -40,6 +41,7 @@ class Poser {
 
     p.divides = grammar_.has(Op::kDiv) && random_.chance(effort.divides);
     p.parsimony = kPriceOfNode * random_.around_one(kPriceRatio) / static_cast<float>(share.counted_rows);
+    p.most_work = share.most_work;
     p.seed = random_.bits();
     p.first_library_atom = random_.below(library_size);
     p.library_atoms = random_.below(kMostLibraryAtoms + 1);
@@ -53,15 +55,15 @@ class Poser {
  private:
   /// On many rows, single steps from more parents gain most.
   struct Effort {
-    double inverted;  ///< The chance of that,
-    double divides;   ///< and of that.
-    int most_steps;   ///< Of a linearized problem.
+    double divides;  ///< The chance of that.
+    int most_steps;  ///< Of a linearized problem.
     int most_tries;
   };
 
   // The chance of each choice.
   static constexpr double kLinearizedRoot = 0.3;
   static constexpr double kLinearizedFactor = 0.25;
+  static constexpr double kInvertedOnManyRows = 0.05;
   static constexpr double kInvertedRoot = 0.4;
   static constexpr double kJoin = 0.4;
   static constexpr double kLink = 0.5;
@@ -243,7 +245,8 @@ struct PoseProblem {
     const int problems = task.shares[0].problems + task.shares[1].problems;
     if (index < problems) {
       Poser(sources, allotment.island_of(index), task.problems[index], random)
-          .pose(task.shares[index < task.shares[0].problems ? 0 : 1], task.library.trees);
+          .pose(task.shares[index < task.shares[0].problems ? 0 : 1], task.library.trees,
+                index % kProblemsOfInverted == 0);
       return;
     }
     TreeBuilder atom;

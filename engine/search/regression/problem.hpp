@@ -75,6 +75,7 @@ struct Problem {
   int tries;        ///< the best of so many.
   float parsimony;  ///< The share of the loss that a node must save.
   int room;         ///< The nodes that the sum may have.
+  int most_work;    ///< In columns visited. Past it, no further term or factor is sought.
   std::uint32_t seed;
 
   int first_library_atom;

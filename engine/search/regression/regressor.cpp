@@ -10,21 +10,28 @@
 namespace gpsr::regression {
 namespace {
 
-/// Of the main islands' rows. It is `data.search_rows` by default, with the domain-check points.
-constexpr int kMostRows = 2048 + kRowPadding;
 // Of each pair, the first is for the main islands.
 constexpr int kTreesOfProblem[] = {6, 16};
-/// A GPU's workers run at once, so each needs its own scratch. That limits their count, and so that of the problems.
-constexpr int kMostProblemsOfWorker[] = {4, 8};
+constexpr int kMostRows = 2048 + kRowPadding;  ///< The default's, with the domain-check points.
+/// A problem may visit so many tiles for the square of its most columns. A column's sum costs as much as a few more.
+constexpr int kWorkOfSquaredColumn = 120;
+constexpr int kTilesOfSum = 3;
+
+// A GPU's workers run at once, so each needs its own scratch, and a launch lasts as long as the busiest. That limits
+// the problems, their work and their rows.
+constexpr int kMostProblemsOfWorker[] = {1, 2};
+constexpr int kLessWorkOnGpu[] = {3, 1};
+constexpr int kMostRowsOnGpu = 1024;
 constexpr std::size_t kScratchOfTree = 384;  ///< In bytes, for each share.
-constexpr std::size_t kLeastScratch = 8'000'000;
+constexpr int kLeastWorkers = 16;
+
 constexpr int kAtomsOfProblem = 6;
 
 std::size_t bytes_of_worker(const SearchPlan& plan, const Share& share) {
   return share.numbers_of_worker() * (plan.solver.precision == Precision::kFloat32 ? sizeof(float) : sizeof(double));
 }
 
-/// Without its pointers. The count of problems does not depend on the device, so neither do the children.
+/// Without its pointers. The children do not depend on the number of workers.
 Task task_of(const Device& device, const SearchPlan& plan) {
   const Islands islands = plan.breeder.islands();
   Task task{.inputs = static_cast<int>(plan.data.inputs.size()),
@@ -32,18 +39,25 @@ Task task_of(const Device& device, const SearchPlan& plan) {
             .precision = plan.solver.precision};
   for (int kind = 0; kind < (plan.explores() ? 2 : 1); ++kind) {
     const int count = kind == 0 ? plan.main_islands : islands.count - plan.main_islands;
-    const int rows = static_cast<int>(std::min<std::size_t>(plan.data.island_rows[kind].rows(), kMostRows));
+    const int rows = static_cast<int>(
+        std::min<std::size_t>(plan.data.island_rows[kind].rows(), device.is_gpu() ? kMostRowsOnGpu : kMostRows));
     Share& share = task.shares[kind];
     share.rows = (rows + kRowPadding - 1) / kRowPadding * kRowPadding;
     share.counted_rows = std::min(rows, static_cast<int>(plan.data.search_rows));
     share.nodes = std::min(plan.tree_size(), plan.breeder.island_settings[kind * plan.main_islands].most_nodes);
     share.columns = std::min(kMostColumns, share.nodes / 2 + 8);
-    const int room =
-        static_cast<int>(std::max(kScratchOfTree * islands.trees, kLeastScratch) / bytes_of_worker(plan, share));
-    const int wanted = std::max(islands.size(0) / kTreesOfProblem[kind], 1);
+    share.most_work = share.columns * share.columns * kWorkOfSquaredColumn / (share.rows / kRowPadding + kTilesOfSum);
+    int of_island = std::max(islands.size(0) / kTreesOfProblem[kind], 1);
+    int workers = device.concurrency();
+    if (device.is_gpu()) {
+      workers =
+          std::max(static_cast<int>(kScratchOfTree * islands.trees / bytes_of_worker(plan, share)), kLeastWorkers);
+      of_island = std::clamp(kMostProblemsOfWorker[kind] * workers / count, 1, of_island);
+      share.most_work /= kLessWorkOnGpu[kind];
+    }
     share.first_problem = kind * task.shares[0].problems;
-    share.problems = count * std::clamp(kMostProblemsOfWorker[kind] * room / count, 1, wanted);
-    share.workers = std::min({share.problems, room, device.concurrency()});
+    share.problems = count * of_island;
+    share.workers = std::min(share.problems, workers);
   }
   return task;
 }

@@ -46,9 +46,9 @@ class Stepwise {
     add_given(first_fitted);
     const int given = terms_;
     for (int step = 0; step < problem_.steps && terms_ < kMostTerms && fit_.count() < most_columns; ++step) {
-      if (fit_.is_exact()) break;
+      if (fit_.is_exact() || (step > 0 && is_spent())) break;
       Choice best{{}, __builtin_huge_valf()};
-      for (int i = 0; i < problem_.tries; ++i) {
+      for (int i = 0; i < problem_.tries && (i == 0 || !is_spent()); ++i) {
         const Choice grown = grow(draw_start());
         if (grown.cost < best.cost) best = grown;
       }
@@ -84,6 +84,8 @@ class Stepwise {
     Term term;
     T cost;  ///< The loss with it, and the price of its nodes.
   };
+
+  [[nodiscard]] GPSR_INLINE bool is_spent() const { return fit_.work() > problem_.most_work; }
 
   /// From 0 to below `count`. A linear congruential generator is enough to vary the starts.
   GPSR_INLINE int draw(int count) {
@@ -172,7 +174,7 @@ class Stepwise {
   GPSR_OUTLINE Choice grow(const Term& start) {
     Choice best{start, __builtin_huge_valf()};
     const T bar = fit_.loss() * (1 - kLeastGain);
-    for (int round = 0; round < kMostGrowth; ++round) {
+    for (int round = 0; round < kMostGrowth && (round == 0 || !is_spent()); ++round) {
       const T* const column = column_of(best.term);
       const int nodes = nodes_of(best.term) + 2;
       if (round == 0 && start.count > 0) {
@@ -265,7 +267,9 @@ GPSR_INLINE void solve_problems(const Task& task, int worker, Workspace<Lanes>& 
   const Share& share = task.shares[is_main ? 0 : 1];
   const int own = is_main ? worker : worker - task.shares[0].workers;
   const Columns<Lanes> columns(share, own);
-  for (int i = own; i < share.problems && !Lanes::any(is_raised(task.cancel_flag)); i += share.workers) {
+  const auto start_of = [&](std::int64_t place)
+                            GPSR_LAMBDA { return static_cast<int>(place * share.problems / share.workers); };
+  for (int i = start_of(own); i < start_of(own + 1) && !Lanes::any(is_raised(task.cancel_flag)); ++i) {
     Problem& problem = task.problems[share.first_problem + i];
     if (problem.parent < 0) continue;
     // The basis grows toward the Jacobian, and never past the column that it takes in.

@@ -62,7 +62,8 @@ def as_printed(result, model, columns):
 @pytest.mark.parametrize("names", PAIRS + MANY, ids="-".join)
 def test_features_together_give_a_model_that_fits_and_reads_back(lab, names):
     columns, mean, settings = prepare(lab, names)
-    result = lab.run(settings)
+    # The interval of a chance is mostly the doubt between forms, so the search needs time to find the rivals.
+    result = lab.run(settings | ({"stop.generations": 40} if "logistic" in names else {}))
     for model in result["front"]:
         assert model["mse"] == pytest.approx(
             np.mean((as_printed(result, model, columns) - columns["y"]) ** 2), rel=1e-8

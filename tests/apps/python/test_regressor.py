@@ -220,7 +220,7 @@ def test_a_notebook_shows_the_typeset_front(frame, noisy):
     model = short().fit(frame, noisy.rename("a < b"))
     page = ElementTree.fromstring(model._repr_mimebundle_()["text/html"])
     assert page.find("p").text == "a < b = "
-    assert len(page.findall(".//tr//math")) == len(model.front_)
+    assert sum(row.find(".//math") is not None for row in page.iter("tr")) == len(model.front_)
     assert [row[1].text for row in page.iter("tr") if row[0].text == "pick"] == [str(model.front_.best.idxmax())]
 
 

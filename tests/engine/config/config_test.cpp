@@ -163,7 +163,7 @@ TEST(Config, NamesTheKeyOrPlaceOfEachFault) {
       {R"({"limit.size": 9})", R"(Did you mean "limits.size"?)"},
       {R"({"limits": {"zebra": 9}})", R"(The keys in "limits" are "size")"},
       {R"({"stop": 9})", R"("stop" must be an object)"},
-      {R"({"limits": {"size": 129}})", R"("limits.size" must be a whole number from 1 to 128, not 129)"},
+      {R"({"limits": {"size": 129}})", R"("limits.size" must be "auto" or a whole number from 1 to 128, not 129)"},
       {R"({"limits": {"size": 2.5}})", "not 2.5"},
       {R"({"migration": {"every": 1e10}})", "from 0 to 2147483647"},
       {R"({"threads": 0})", R"("threads" must be "auto" or a whole number)"},

@@ -411,7 +411,7 @@ TEST(DeadTerms, GoWhereverTheyAreLostInRounding) {
     return print(without_dead_terms(parse(text, kSymbols), rows, {}, 1e-12), kSymbols);
   };
   EXPECT_EQ(lean("x/(z + 2) - 4e-17"), "x/(z + 2)");
-  EXPECT_EQ(lean("cos(z*exp(1e-16/z - x + 3e-20*x*z))"), "cos(z*exp(-x))");
+  EXPECT_EQ(lean("cos(z*exp(1e-16/z - x + 3e-20*x*z))"), "cos(z/exp(x))");
   EXPECT_EQ(lean("1e-20*x + 3e-21"), "1e-20*x + 3e-21");
 }
 

@@ -223,7 +223,7 @@ TEST(Forms, AWaveThatTheRowsHardlyCoverCostsMore) {
   const Samples rows = Lab{"cos(0.2*x)", {1, 3}, 50, 0.01}.measure(1);
   const Samples twice{.inputs = {rows.inputs[0], rows.inputs[0]}, .target = rows.target};
   const Behaviour behaviour(twice, std::vector{1.0});
-  EXPECT_GT(behaviour.cost(parse("cos(0.2*x)", kSymbols), 1e-4), 0);
+  EXPECT_GT(behaviour.cost(Expression::call(Op::kCos, Expression::constant(0.2) * Expression::variable(0)), 1e-4), 0);
   EXPECT_EQ(behaviour.cost(parse("1 - 0.02*x**2", kSymbols), 1e-4), 0);
 }
 

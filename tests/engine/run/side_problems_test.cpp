@@ -64,7 +64,8 @@ TEST(Subproblems, TheirTargetPutBackGivesTheUsersAndTheyCallOnlyTheSearchsFuncti
   std::mt19937_64 random(1);
   std::set<std::string> outers;
   for (int draw = 0; draw < 200; ++draw) {
-    std::optional<Subproblem> problem = draw_subproblem(parse("2.001*x0*x0 + 0.2", kNames), rows, functions, random);
+    std::optional<Subproblem> problem = draw_subproblem(
+        parse("2.001*x0*x0 + 0.2", kNames).with_literals([](int) { return false; }), rows, functions, random);
     if (!problem || problem->samples.rows() < rows.rows()) continue;
     const std::string outer = print(problem->outer, std::vector<std::string>{"x0", "x1", "x2", "H"});
     outers.insert(outer);

@@ -36,9 +36,10 @@ Problem problem_for(const Expression& parent, int steps) {
           .scale = 1,
           .outer_term = parent.size() - 1,
           .steps = steps,
-          .tries = 2,
+          .tries = 8,
           .parsimony = 0.01,
           .room = 40,
+          .most_work = 100000,
           .seed = 1};
 }
 
@@ -159,7 +160,6 @@ TEST_P(Regression, SeesTheMissingTermPastAConstantThatIsOff) {
   problem.is_inverted = problem.divides = false;
   problem.site = 3;
   problem.outer_term = -1;
-  problem.tries = 4;
   EXPECT_FALSE(child_of(device(), {parent, problem}, rows).reads(2));
   problem.free_constants = 1;
   EXPECT_TRUE(child_of(device(), {parent, problem}, rows).reads(2));

@@ -75,6 +75,9 @@ class Counts {
             50);
     at_most("Host waits in a generation", std::max(usual.calls.waits, near_exact.waits), 1);
     at_most("Critical path of a fit, over its work spread evenly", critical_path(fit) / even_path(fit), 2);
+    const double regressions = critical_path(only(usual.launches, {"regression::"}));
+    at_most("Critical path of the regressions, over that of the rest of a generation",
+            regressions / (critical_path(usual.launches) - regressions), 1);
     at_most("The leader's share of a fit's instructions on 128 rows, in %",
             100 * std::max(leaders_share(short_fit), leaders_share(exploring_fits())), 20);
     at_least("Lanes in use during breeding, in %", 100 * lanes_in_use(only(usual.launches, {"Child"})), 45);
@@ -139,7 +142,8 @@ class Counts {
   }
 
   /// A step walks if its longest thread has three times the instructions on islands four times as large. Those of the
-  /// solver grow with the rows as well, but there a thread walks only its share, with most lanes beside it.
+  /// solver and the regressions grow with the rows as well, but there a thread walks only its share, with most lanes
+  /// beside it.
   [[nodiscard]] std::size_t count_walks() const {
     const auto longest_threads = [](const Launches& launches) {
       std::map<std::string, std::int64_t> longest;
@@ -153,7 +157,8 @@ class Counts {
     std::size_t walks = 0;
     for (const auto& [kernel, longest] : longest_threads(large)) {
       const bool shares_rows =
-          kernel.find("Job") != std::string::npos && lanes_in_use(only(large, {kernel.c_str()})) > 0.5;
+          (kernel.find("Job") != std::string::npos || kernel.find("stepwise") != std::string::npos) &&
+          lanes_in_use(only(large, {kernel.c_str()})) > 0.5;
       if (shares_rows || longest < 3 * on_small.at(kernel)) continue;
       fmt::print("{} walks: its longest thread has {} instructions, against {}.\n\n", kernel, longest,
                  on_small.at(kernel));
