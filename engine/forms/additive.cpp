@@ -21,6 +21,10 @@ constexpr std::size_t kLeastSampledRows = 256;
 constexpr std::size_t kCurvedInputs = 16;  ///< The most relevant so many get curves and products.
 constexpr double kCostOfAdditiveModel = 6;
 constexpr double kCostOfAnotherCurve = 0.7;
+/// Where a straight line leaves over this share of the variance, curves are many and slight. The evidence expects each
+/// coefficient to be as large as the target's spread, and so charges too much for them.
+constexpr double kShareOfWeakEffects = 0.25;
+constexpr double kCostOfWeakCurve = -1.2;
 /// A model ends where a term gains less than these, beyond the cost of choosing it. The evidence decides among them.
 constexpr std::array kLeastGains{1.5, 3.0, 6.0};
 constexpr std::size_t kLeastRowsOfTerm = 2;
@@ -42,8 +46,10 @@ class ForwardSelection {
     std::size_t place;  ///< In the list.
   };
 
-  ForwardSelection(std::vector<ListedTerm> list, const Samples& samples, std::span<const double> weights)
+  ForwardSelection(std::vector<ListedTerm> list, const Samples& samples, std::span<const double> weights,
+                   double cost_of_curve = 0)
       : list_(std::move(list)),
+        cost_of_curve_(cost_of_curve),
         rows_(stratified_sample(samples, weights, std::max(kMostCells / list_.size(), kLeastSampledRows))),
         roots_(rows_.rows(), 1) {
     for (std::size_t row = 0; row < rows_.weights.size(); ++row) roots_[row] = std::sqrt(rows_.weights[row]);
@@ -77,6 +83,9 @@ class ForwardSelection {
   }
 
   [[nodiscard]] std::span<const Step> steps() const { return steps_; }
+
+  /// Of the target's variance.
+  [[nodiscard]] double unexplained() const { return dot(residuals_, residuals_); }
 
   /// The count of first steps whose gains most exceed this much each.
   [[nodiscard]] std::size_t length_for(double least_gain) const {
@@ -124,7 +133,7 @@ class ForwardSelection {
   /// The steps' costs add up to the logarithm of the ways to choose so many of each kind.
   [[nodiscard]] double cost_of(TermKind kind) const {
     const auto i = static_cast<int>(kind);
-    return std::log(left_[i] / (taken_[i] + 1)) + (kind == TermKind::kInput ? 0 : kCostOfAnotherCurve);
+    return std::log(left_[i] / (taken_[i] + 1)) + (kind == TermKind::kInput ? 0 : cost_of_curve_);
   }
 
   [[nodiscard]] Expression sum_of(std::size_t length) const {
@@ -154,6 +163,7 @@ class ForwardSelection {
   }
 
   std::vector<ListedTerm> list_;
+  double cost_of_curve_;
   Samples rows_;
   std::vector<double> roots_;  ///< Of the weights.
   std::vector<double> residuals_;
@@ -234,7 +244,8 @@ std::vector<AdditiveModel> additive_models(const Samples& samples, std::span<con
   inputs.resize(std::min(inputs.size(), kCurvedInputs));
   std::ranges::sort(inputs);
   add_curves(list, inputs, samples, options.functions);
-  ForwardSelection curved(std::move(list), samples, weights);
+  ForwardSelection curved(std::move(list), samples, weights,
+                          straight.unexplained() > kShareOfWeakEffects ? kCostOfWeakCurve : kCostOfAnotherCurve);
   add_models(curved);
   return models;
 }

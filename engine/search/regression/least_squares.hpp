@@ -62,12 +62,14 @@ class LeastSquares {
       if (first < 0) {
         raw = products[0];
         along = products[1];
+        work_ += kAtOnce;
+        if (!(raw > kLeastSquares && is_finite(raw) && along * (along / raw) > kLeastExplained * squares_))
+          return loss();
       }
       GPSR_UNROLL
       for (int i = 0; i < kAtOnce; ++i) within += first + i >= 0 && first + i < count_ ? products[i] * products[i] : 0;
     }
-    work_ += count_ + 2;
-    if (!(raw > kLeastSquares && is_finite(raw))) return loss();
+    work_ += count_;
     const T rest = squares_ - along * (along / ((raw > within ? raw - within : 0) + kLeastShare * raw));
     return (rest > 0 ? rest : 0) + rounding_;
   }
@@ -139,6 +141,8 @@ class LeastSquares {
   static constexpr int kAtOnce = 4;
   static constexpr T kRoundingShare = kIsNarrow ? 1e-12 : 1e-26;  ///< Of the squares of y.
   static constexpr T kLeastSquares = kIsNarrow ? 1e-28 : 1e-280;  ///< Below this, many rows underflow.
+  /// A column that alone explains less of the residual is all but within the basis, or of no use.
+  static constexpr T kLeastExplained = kIsNarrow ? 1e-6 : 1e-12;
   /// What the basis leaves of a column is a difference of sums, and known only to this share of them.
   static constexpr T kLeastShare = kIsNarrow ? 1e-6 : 1e-12;
 

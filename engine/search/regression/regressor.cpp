@@ -11,7 +11,7 @@ namespace gpsr::regression {
 namespace {
 
 // Of each pair, the first is for the main islands.
-constexpr int kTreesOfProblem[] = {6, 16};
+constexpr int kTreesOfProblem[] = {4, 16};
 constexpr int kMostRows = 2048 + kRowPadding;  ///< The default's, with the domain-check points.
 /// A problem may visit so many tiles for the square of its most columns. A column's sum costs as much as a few more.
 constexpr int kWorkOfSquaredColumn = 120;
@@ -20,7 +20,7 @@ constexpr int kTilesOfSum = 3;
 // A GPU's workers run at once, so each needs its own scratch, and a launch lasts as long as the busiest. That limits
 // the problems, their work and their rows.
 constexpr int kMostProblemsOfWorker[] = {1, 2};
-constexpr int kLessWorkOnGpu[] = {3, 1};
+constexpr int kLessWorkOnGpu[] = {4, 2};
 constexpr int kMostRowsOnGpu = 1024;
 constexpr std::size_t kScratchOfTree = 384;  ///< In bytes, for each share.
 constexpr int kLeastWorkers = 16;
