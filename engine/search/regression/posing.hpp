@@ -198,12 +198,12 @@ class Poser {
   GPSR_INLINE bool split_term(int root, Term& term) {
     constexpr double kNearWhole = 0.01;
     constexpr int kLargest = 16;
-    std::int8_t exponents[kMaxNodes];
+    std::int8_t exponents[kMaxNodes];  // A GPU reserves this kernel's stack for every thread.
     exponents[root] = 1;
     term = {};
     for (int node = root; node > root - tree_.nodes[root].length; --node) {
       const Node own = tree_.nodes[node];
-      const int exponent = exponents[node];
+      const int exponent = exponents[node];  // NOLINT(bugprone-signed-char-misuse): it is a number.
       double power = own.op == Op::kSquare ? 2 : 0;
       if (own.op == Op::kPow && is_number(tree_.nodes[node - 1].op)) power = tree_.numbers[tree_.nodes[node - 1].index];
       const double whole = std::rint(power);

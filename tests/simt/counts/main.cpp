@@ -88,14 +88,13 @@ class Counts {
 
  private:
   /// A fitting generation of a search in its stride. The CPU, which is far quicker, runs those before it.
-  [[nodiscard]] Generation generation_of(const Config& config, int rows) const {
-    constexpr int kEarlier = 30;
+  [[nodiscard]] Generation generation_of(const Config& config, int rows, int earlier_generations = 30) const {
     simt::reset();
     simt::set_model(h100_.model());
     const SearchPlan plan = make_plan(config, bench::oscillation(rows), true);
     const std::unique_ptr<Device> cpu = open_cpu();
     Search earlier(*cpu, plan);
-    for (int i = 0; i < kEarlier; ++i) earlier.advance();
+    for (int i = 0; i < earlier_generations; ++i) earlier.advance();
 
     const std::unique_ptr<Device> gpu = open_gpu();
     const Footprint footprint = footprint_of_run(*gpu, plan);
@@ -152,8 +151,15 @@ class Counts {
       }
       return longest;
     };
-    const Launches large = generation_of(gpu_config({2048, 8}), 2048).launches;
-    const auto on_small = longest_threads(generation_of(gpu_config({2048, 32}), 256).launches);
+    // A late generation may have nothing for the archive, whose steps then return at once.
+    const auto early_and_late = [&](int islands, int rows) {
+      Launches launches = generation_of(gpu_config({2048, islands}), rows, 2).launches;
+      const Launches late = generation_of(gpu_config({2048, islands}), rows).launches;
+      launches.insert(launches.end(), late.begin(), late.end());
+      return launches;
+    };
+    const Launches large = early_and_late(8, 2048);
+    const auto on_small = longest_threads(early_and_late(32, 256));
     std::size_t walks = 0;
     for (const auto& [kernel, longest] : longest_threads(large)) {
       const bool shares_rows =
