@@ -24,11 +24,13 @@ constexpr double kCostOfOpenConstant = 5;
 constexpr double kRoundingResidual = 3e-15;
 /// A form that costs more than this is an empirical one and no law. The search sees so few of those that on many rows
 /// it gains little on noise by choosing among them. So the rest of the cost counts by a share, which falls from 1 at so
-/// many rows to the least. Rows count as many as Gaussian ones of the same fourth moment. That is if the constants
-/// leave ample rows free, and the noise has no drift.
+/// many rows to the least. That is if the constants leave ample rows free, and the noise has no drift. Rows count as
+/// many as Gaussian ones of the same fourth moment, so the share can be over 1: where a few rows hold most of the
+/// noise, a formula gains much by passing through those.
 constexpr double kCostOfLongestLaw = 70;
 constexpr double kRowsOfFullCost = 500;
 constexpr double kLeastShareOfExcess = 1.0 / 6;
+constexpr double kMostShareOfExcess = 4;
 constexpr double kAmpleShare = 0.9;
 /// A real series drifts on more time scales than the one of SerialNoise, and a contrived form gains by following the
 /// others. So there, what its prior costs beyond that of a plain form counts so many times more.
@@ -99,12 +101,13 @@ Evidence::Step Evidence::at(const Expression& expression, double prior) const {
     for (Eigen::Index l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = dot(columns[k], columns[l]);
   }
   double charges = prior + (is_serial_ ? kSerialSurcharge * std::max(prior - kCostOfPlainForm, 0.0) : 0);
-  if (prior > kCostOfLongestLaw && !is_serial_ && freedom >= kAmpleShare * rows) {
+  if (prior > kCostOfLongestLaw && !is_serial_) {
     double fourths = 0;
     for (const double residual : residuals) fourths += std::pow(residual * residual / squares, 2);
     const double effective_rows = std::min(rows, 3 / fourths);
-    charges = kCostOfLongestLaw +
-              std::clamp(kRowsOfFullCost / effective_rows, kLeastShareOfExcess, 1.0) * (prior - kCostOfLongestLaw);
+    const double share = std::clamp(std::min(rows, kRowsOfFullCost) / effective_rows,
+                                    freedom >= kAmpleShare * rows ? kLeastShareOfExcess : 1, kMostShareOfExcess);
+    charges = kCostOfLongestLaw + share * (prior - kCostOfLongestLaw);
   }
   if (count > 0) {
     const Eigen::LDLT<Eigen::MatrixXd> curvature(gram + variance * Eigen::MatrixXd::Identity(count, count));

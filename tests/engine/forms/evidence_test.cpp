@@ -36,6 +36,22 @@ TEST(Evidence, IsTheIntegralOverAGaussianPrior) {
   EXPECT_NEAR(Evidence(rows, {}, false).cost(line, 2), 2 - std::log(integral) + for_doubt, 1e-3);
 }
 
+TEST(Evidence, ChargesAnEmpiricalFormulaByTheRowsThatHoldTheNoise) {
+  const auto share_of_excess = [](int count, int noisy) {
+    Samples rows{.inputs = {std::vector<double>(count, 1)}, .weights = std::vector<double>(count, 1)};
+    for (int row = 0; row < count; ++row) rows.target.push_back(row >= noisy ? 1 : 2 * (row % 2));
+    const Evidence evidence(rows, {}, false);
+    const Expression line = Expression::constant(1) * Expression::variable(0);
+    EXPECT_NEAR(evidence.cost(line, 60) - evidence.cost(line, 10), 50, 1e-6);
+    return (evidence.cost(line, 200) - evidence.cost(line, 100)) / 100;
+  };
+  EXPECT_NEAR(share_of_excess(300, 300), 1, 1e-6);
+  EXPECT_NEAR(share_of_excess(2000, 2000), 0.25, 1e-6);
+  // Residuals of one size on 50 rows have the fourth moment of 150 Gaussian ones.
+  EXPECT_NEAR(share_of_excess(300, 50), 2, 1e-6);
+  EXPECT_NEAR(share_of_excess(300, 2), 4, 1e-6);
+}
+
 TEST(Behaviour, ChargesPolesAndTurnsByWhereTheyAre) {
   Samples rows{.inputs = {{}, {}}};
   for (int row = 0; row <= 20; ++row) rows.target.push_back(rows.inputs[0].emplace_back(10 + row / 2.0));
