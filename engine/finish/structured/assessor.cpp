@@ -17,6 +17,40 @@ constexpr double kStalledLoss = 1e-24;
 /// A row of the groups' solver takes about so many times as long.
 constexpr double kCostOfGroups = 6;
 
+/// Whether its constants can multiply the subtree by any factor.
+bool has_scale(const Expression& formula, int node) {
+  const Op op = formula[node].op;
+  if (is_leaf(op)) return op == Op::kConstant;
+  if (!is_binary(op)) return info(op).is_arithmetic && has_scale(formula, node - 1);
+  const bool has_left = has_scale(formula, node - 1 - formula[node - 1].length);
+  if (op == Op::kPow) return has_left;
+  return op == Op::kMul || op == Op::kDiv ? has_left || has_scale(formula, node - 1)
+                                          : has_left && has_scale(formula, node - 1);
+}
+
+/// The same for adding any number.
+bool has_offset(const Expression& formula, int node) {
+  const Op op = formula[node].op;
+  if (op == Op::kNeg) return has_offset(formula, node - 1);
+  if (!is_binary(op)) return op == Op::kConstant;
+  const int left = node - 1 - formula[node - 1].length;
+  if (op == Op::kAdd || op == Op::kSub) return has_offset(formula, left) || has_offset(formula, node - 1);
+  return (op == Op::kMul || op == Op::kDiv) && is_number(formula[node - 1].op)
+             ? has_offset(formula, left)
+             : op == Op::kMul && is_number(formula[left].op) && has_offset(formula, node - 1);
+}
+
+/// Log-odds that lack a scale or an offset pay for it, since it is mostly luck if few rows do without, and the interval
+/// would have no doubt of it. An offset still goes if it is within two standard errors of zero.
+double length_of_log_odds(Expression formula, const DescriptionLength& measure) {
+  constexpr double kGainWithoutOffset = 4;
+  const int root = formula.size() - 1;
+  const bool lacks_offset = !has_offset(formula, root);
+  if (!has_scale(formula, root)) formula = Expression::constant(2) * std::move(formula);
+  return lacks_offset ? measure.formula_length(formula + Expression::constant(2)) - kGainWithoutOffset
+                      : measure.formula_length(formula);
+}
+
 }  // namespace
 
 Assessor::Assessor(const Structure& structure, Samples rows, bool proves)
@@ -151,8 +185,10 @@ double Assessor::cost_of(const Composite& composite, const GroupedFormula& formu
   double length = numbers * std::log(rows);
   for (std::size_t i = 0; i < composite.parts.size(); ++i) {
     const std::size_t variables = form ? form->functions[i].arguments.size() : rows_.inputs.size();
-    length += DescriptionLength{rows, variables, &structure_.limits}.formula_length(composite.parts[i]);
-    numbers += count_numbers(composite.parts[i]);
+    const Expression& part = composite.parts[i];
+    const DescriptionLength measure{rows, variables, &structure_.limits};
+    length += structure_.loss.has_link && !form ? length_of_log_odds(part, measure) : measure.formula_length(part);
+    numbers += count_numbers(part);
   }
   // Counts that vary more than Poisson's law allows set their own noise, as under a quasi-likelihood.
   if (structure_.loss.kind == LossKind::kPoisson && formula.priced_loss > 1)

@@ -32,15 +32,16 @@ ROWS = 150
 def prepare(lab, names):
     """Writes the table, and returns it with the true mean and the settings."""
     random = np.random.default_rng(3)
-    a, b = random.uniform(0.5, 3, (2, ROWS))
-    batch = np.resize(["p", "q", "r"], ROWS)
-    mean = (a / b) ** 3 / (1 + (a / b) ** 3) * np.resize([0.5, 0.75, 1] if "groups" in names else [1], ROWS)
+    rows = 4 * ROWS if "logistic" in names else ROWS  # A yes or no says little.
+    a, b = random.uniform(0.5, 3, (2, rows))
+    batch = np.resize(["p", "q", "r"], rows)
+    mean = (a / b) ** 3 / (1 + (a / b) ** 3) * np.resize([0.5, 0.75, 1] if "groups" in names else [1], rows)
     if "logistic" in names:
-        y = (random.random(ROWS) < mean).astype(int)
+        y = (random.random(rows) < mean).astype(int)
     elif "poisson" in names:
         y = random.poisson(mean := 30 * mean)
     else:
-        y = mean + random.normal(0, 0.05, ROWS)
+        y = mean + random.normal(0, 0.05, rows)
     columns = {"batch": batch, "a": a, "b": b, "y": y}
     lab.write(columns)
     return columns, mean, SMALL | {key: value for name in names for key, value in FEATURES[name].items()}
@@ -56,23 +57,22 @@ def as_printed(result, model, columns):
     for name, own in model.get("per_group", {}).items():
         values[name] = np.array(own)[[result["groups"].index(group) for group in columns["batch"]]]
     assert set(map(str, sympy.sympify(model["expression"]).free_symbols)) <= set(values)
-    return recompute(model, **values) + np.zeros(ROWS)
+    return recompute(model, **values) + np.zeros(len(columns["y"]))
 
 
 @pytest.mark.parametrize("names", PAIRS + MANY, ids="-".join)
 def test_features_together_give_a_model_that_fits_and_reads_back(lab, names):
     columns, mean, settings = prepare(lab, names)
-    # The interval of a chance is mostly the doubt between forms, so the search needs time to find the rivals.
-    result = lab.run(settings | ({"stop.generations": 40} if "logistic" in names else {}))
+    result = lab.run(settings)
     for model in result["front"]:
         assert model["mse"] == pytest.approx(
             np.mean((as_printed(result, model, columns) - columns["y"]) ** 2), rel=1e-8
         )
     found = predicted(lab, "--interval", 0.95)
     assert found["prediction"] == pytest.approx(as_printed(result, result["best"], columns), rel=1e-9, abs=1e-12)
-    assert np.mean((found["prediction"] - mean) ** 2) < (0.5 if "logistic" in names else 0.25) * np.var(mean)
+    assert np.mean((found["prediction"] - mean) ** 2) < 0.25 * np.var(mean)
     covered = mean if "logistic" in names else columns["y"]
-    assert np.mean((found["lower"] <= covered) & (covered <= found["upper"])) > (0.4 if "logistic" in names else 0.8)
+    assert np.mean((found["lower"] <= covered) & (covered <= found["upper"])) > (0.5 if "logistic" in names else 0.8)
     if "constraints" not in names:
         return
     lab.write({"batch": ["p"] * 500, "a": np.linspace(0.2, 6, 500), "b": [1.1] * 500}, "line.csv")
@@ -80,6 +80,19 @@ def test_features_together_give_a_model_that_fits_and_reads_back(lab, names):
         line = predicted(lab, "--complexity", model["complexity"], data="line.csv")["prediction"]
         assert line.min() >= 0
         assert np.diff(line).min() >= -1e-9
+
+
+def test_the_interval_of_a_chance_allows_for_a_scale_that_is_near_1(lab):
+    covered = []
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        a, b = random.uniform(0.5, 3, (2, 200))
+        chance = 1 / (1 + np.exp(1.5 * (b - a)))
+        lab.write({"a": a, "b": b, "y": (random.random(200) < chance).astype(int)})
+        lab.run({"loss": "logistic", "stop.generations": 25}, "--overwrite")
+        found = predicted(lab, "--interval", 0.95)
+        covered.append((found["lower"] <= chance) & (chance <= found["upper"]))
+    assert np.mean(covered) > 0.87
 
 
 @pytest.mark.parametrize("names", REFUSED, ids="-".join)
