@@ -16,8 +16,8 @@ constexpr const char* kLaws[] = {
     "(x0 + x1)/(1 + 0.35*x0*x2)",   "x0*x1*tanh(0.8*x2/x1)",       "2.4*cos(2.9*x0*x1 + 0.7)",
     "x0**3/(exp(1.3*x0/x1) - 1)"};
 
-// With AVX2, 52 of the 64 runs succeed; without `experimental.growth`, 39; without the constant optimizer, 32. Other
-// instruction sets round differently, which acts as another seed, so the bound leaves a margin.
+// With AVX-512, 52 of the 64 runs succeed. Other instruction sets round differently, which acts as another seed, so the
+// bound leaves a margin.
 TEST(Recovery, HoldsForACountedBudget) {
   Config config = counted_config(1);
   config.stop = {.evaluations = 2e5};

@@ -101,14 +101,13 @@ TEST(TypicalRows, AFitToThemIgnoresAPoleThatTheFormulaLacks) {
 
 TEST(SideSearches, FindASmallTermThatALargeOneHides) {
   const auto found = [](bool has_side_searches) {
-    Config config = counted_config(300);
+    Config config = counted_config(250);
     config.experimental.side_searches = has_side_searches;
+    config.experimental.regression = false;  // It often finds the term too.
+    const Samples samples = samples_of("40*x0**3*x1 + 0.01/(x0 - 1.3*x1 + x1*x2 - 0.4)", 3, 256);
     int count = 0;
-    for (const char* law :
-         {"40*x0**3*x1 + 0.01/(x0 - 1.3*x1 + x1*x2 - 0.4)", "9*x0*exp(2*x1) + sqrt(x0*x2**3 + 2*x1/x2 + x0)/50"}) {
-      for (config.seed = 1; *config.seed <= 2; ++*config.seed)
-        count += static_cast<int>(run_search(config, samples_of(law, 3, 256)).stopped_by == StopReason::kExact);
-    }
+    for (config.seed = 1; *config.seed <= 8; ++*config.seed)
+      count += static_cast<int>(run_search(config, samples).stopped_by == StopReason::kExact);
     return count;
   };
   EXPECT_GT(found(true), found(false));

@@ -122,14 +122,10 @@ TEST(RareRows, ASampleHasMoreThanItsShareOfThemAndStillTheTablesMean) {
 /// One row in 2,000 is past the knee.
 constexpr const char* kKneeLaw = "x0*x1 + 900*x1*relu(x2 - 2.499)";
 
-Config knee_config(int generations) {
-  const Override relu{"functions.relu", "0.3"};
-  return make_config({&relu, 1}, counted_config(generations));
-}
-
 TEST(RareRows, LeadASearchToARegimeThatItsSampleLacks) {
   const Samples samples = samples_of(kKneeLaw, 3, 100'000);
-  Config config = knee_config(400);
+  const Override relu{"functions.relu", "0.3"};
+  Config config = make_config({&relu, 1}, counted_config(400));
   EXPECT_EQ(run_search(config, samples).stopped_by, StopReason::kExact);
   config.experimental.rare_rows = false;
   EXPECT_NE(run_search(config, samples).stopped_by, StopReason::kExact);
@@ -146,17 +142,23 @@ SearchState state_after(const Config& config, const Samples& samples, const Sear
 
 TEST(RareRows, AreKeptInACheckpointAndScatteredMissesAreNone) {
   Samples samples = with_noise(samples_of(kKneeLaw, 3, 40'000), 0.01);
+  // No tree is long enough to follow the knee.
+  const auto short_trees = [](int generations) {
+    Config config = counted_config(generations);
+    config.limits.size = 7;
+    return config;
+  };
   SearchState halfway;
-  run_search(knee_config(45), samples,
+  run_search(short_trees(45), samples,
              {.on_checkpoint = [&](const Config&, const Progress&, const SearchState& state) { halfway = state; }});
   ASSERT_TRUE(halfway.contains("rows.rare"));
-  EXPECT_EQ(state_after(knee_config(65), samples, &halfway), state_after(knee_config(65), samples));
+  EXPECT_EQ(state_after(short_trees(65), samples, &halfway), state_after(short_trees(65), samples));
   halfway["rows.rare"] = encode<std::size_t>(std::vector<std::size_t>{5, 40'000});
-  EXPECT_THROW(state_after(knee_config(65), samples, &halfway), InputError);
+  EXPECT_THROW(state_after(short_trees(65), samples, &halfway), InputError);
 
   samples = with_noise(samples_of("x0*x1", 3, 40'000), 0.01);
   for (std::size_t row = 0; row < samples.rows(); row += 800) samples.target[row] += 5;
-  EXPECT_FALSE(state_after(knee_config(45), samples).contains("rows.rare"));
+  EXPECT_FALSE(state_after(short_trees(45), samples).contains("rows.rare"));
 }
 
 }  // namespace

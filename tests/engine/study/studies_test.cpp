@@ -90,7 +90,7 @@ TEST(Studies, OurCadenceGivesEveryRunTheSameTime) {
 
 TEST(Studies, TheAblationSwitchesOffOneLivePartInEachArm) {
   const SweepPlan plan = study("sweeps/ablation.json");
-  ASSERT_EQ(plan.arms.size(), 6);
+  ASSERT_EQ(plan.arms.size(), 8);
   const nlohmann::json defaults = config_to_json(plan.arms[0].config);
   std::set<std::string> parts;
   for (const Arm& arm : plan.arms | std::views::drop(1)) {
@@ -99,7 +99,8 @@ TEST(Studies, TheAblationSwitchesOffOneLivePartInEachArm) {
     parts.insert(changes[0]["path"].get<std::string>());
   }
   EXPECT_THAT(parts, ElementsAre("/experimental/canonical_form", "/experimental/growth", "/experimental/level_weights",
-                                 "/experimental/niches", "/experimental/scouts"));
+                                 "/experimental/niches", "/experimental/regression", "/experimental/scouts",
+                                 "/experimental/side_searches"));
 }
 
 }  // namespace
