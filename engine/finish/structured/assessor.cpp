@@ -46,7 +46,7 @@ double length_of_log_odds(Expression formula, const DescriptionLength& measure) 
   constexpr double kGainWithoutOffset = 4;
   const int root = formula.size() - 1;
   const bool lacks_offset = !has_offset(formula, root);
-  if (!has_scale(formula, root)) formula = Expression::constant(2) * std::move(formula);
+  if (!has_scale(formula, root)) formula = Expression::constant(2) * formula;
   return lacks_offset ? measure.formula_length(formula + Expression::constant(2)) - kGainWithoutOffset
                       : measure.formula_length(formula);
 }
